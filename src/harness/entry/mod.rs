@@ -1,0 +1,69 @@
+//! What [`fuzz_target!`](crate::fuzz_target) expands to. Not a stable interface.
+
+#[cfg(all(fuzzing, feature = "libfuzzer"))]
+pub mod libfuzzer;
+pub mod runner;
+
+use std::path::Path;
+
+use super::{Harness, Target};
+
+/// Makes a file of a fuzz crate into a fuzz target.
+///
+/// Built by cargo-fuzz, it is a libFuzzer target with step-level mutation. Built by plain cargo,
+/// it serves `opfuzz check`, `replay` and `shrink`. The argument is a [`Target`], or a [`Harness`]
+/// to give it a name other than the file's.
+///
+/// ```text
+/// #![no_main]
+/// opfuzz::fuzz_target!(opfuzz::ot::Convergence::new(MyType));
+/// ```
+#[macro_export]
+macro_rules! fuzz_target {
+    ($target:expr $(,)?) => {
+        fn __opfuzz_harness() -> $crate::Harness {
+            let (name, folder) = (env!("CARGO_BIN_NAME"), env!("CARGO_MANIFEST_DIR"));
+            $crate::entry::harness($target, name, folder)
+        }
+        $crate::__entry_point!(__opfuzz_harness);
+    };
+}
+
+#[cfg(not(all(fuzzing, feature = "libfuzzer")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __entry_point {
+    ($harness:ident) => {
+        // The file says `no_main`, as libFuzzer needs, so this is the C entry point.
+        #[cfg_attr(not(test), unsafe(no_mangle))]
+        extern "C" fn main() -> ::std::ffi::c_int {
+            $crate::entry::runner::serve($harness()).into()
+        }
+    };
+}
+
+/// What `fuzz_target!` accepts.
+pub trait IntoHarness {
+    /// The harness, called `name` unless it has a name.
+    fn into_harness(self, name: &str) -> Harness;
+}
+
+impl<T: Target + 'static> IntoHarness for T {
+    fn into_harness(self, name: &str) -> Harness {
+        Harness::new(name, self)
+    }
+}
+
+impl IntoHarness for Harness {
+    fn into_harness(self, _name: &str) -> Harness {
+        self
+    }
+}
+
+/// The harness of the binary `name` in the fuzz crate at `folder`.
+pub fn harness(target: impl IntoHarness, name: &str, folder: &str) -> Harness {
+    let harness = target.into_harness(name).replay_command(format!("opfuzz replay {name}"));
+    let artifacts = Path::new(folder).join("artifacts").join(harness.name());
+    // A binary that was moved to another machine writes where it runs.
+    if Path::new(folder).is_dir() { harness.artifacts(artifacts) } else { harness }
+}

@@ -1,0 +1,149 @@
+//! Random cases, each with its own mix of steps and its own ranges of values.
+//!
+//! `Arbitrary` cannot be inspected, so this works on bytes. A case draws a few templates, and each
+//! step is a template with some bits filled in at random. Derived enums choose their variant from
+//! the first four bytes, so a template is in effect a kind of step with a range for each field.
+
+use fastrand::Rng;
+
+/// How long records and cases are for one target.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// The most bytes that a setup reads, if there is a limit.
+    pub setup_bytes: Option<usize>,
+    /// The same for a step.
+    pub step_bytes: Option<usize>,
+    pub max_steps: usize,
+}
+
+const LONGEST_RECORD: usize = 1024;
+
+fn record_len(rng: &mut Rng, most: Option<usize>) -> usize {
+    const OPEN_ENDED: [usize; 8] = [24, 32, 32, 32, 48, 64, 96, 192];
+    most.unwrap_or_else(|| OPEN_ENDED[rng.usize(..OPEN_ENDED.len())]).min(LONGEST_RECORD)
+}
+
+/// A byte at which behaviour tends to change.
+pub fn boundary_byte(rng: &mut Rng) -> u8 {
+    const BOUNDARIES: [u8; 16] = [0, 0, 0, 1, 1, 2, 3, 4, 8, 16, 32, 64, 127, 128, 254, 255];
+    BOUNDARIES[rng.usize(..BOUNDARIES.len())]
+}
+
+/// Eight bytes of a template: the bits of `free` are random, and the others are those of `fixed`.
+#[derive(Clone, Copy)]
+struct Word {
+    free: u64,
+    fixed: u64,
+}
+
+impl Word {
+    /// `narrow` in 8 of the byte pairs get less than their full range.
+    fn draw(rng: &mut Rng, narrow: u64) -> Self {
+        let (mut free, mut fixed) = (0, 0);
+        for _ in 0..4 {
+            let dice = rng.u64(..);
+            let (pair_free, pair_fixed) = match (dice >> 3) % 16 {
+                _ if dice % 8 >= narrow => (0xffff, 0),
+                0..=2 => (0, 0),
+                3 => (0x0001, 0),
+                4 | 5 => (0x0003, 0),
+                6 => (0x000f, 0),
+                7 => (0x00ff, 0),
+                8 => (0x0101, 0),
+                9 => (0x0303, 0),
+                10 => (0x0001, 0xfffe),
+                11 => (0x0f0f, 0xf0f0),
+                12 => (0, u64::from(boundary_byte(rng)) << 8 | u64::from(boundary_byte(rng))),
+                13 => (0x00ff, dice >> 32 & 0xff00),
+                14 => (0xff00, dice >> 32 & 0x00ff),
+                _ => (0, dice >> 32 & 0xffff),
+            };
+            free = free << 16 | pair_free;
+            fixed = fixed << 16 | pair_fixed;
+        }
+        Self { free, fixed }
+    }
+
+    fn fill(self, rng: &mut Rng) -> [u8; 8] {
+        (rng.u64(..) & self.free | self.fixed).to_le_bytes()
+    }
+}
+
+/// The contents of one case's records, in buffers that are used again for the next.
+#[derive(Default)]
+pub struct Swarm {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    words: Vec<Word>,
+    /// The words of each template, and its length in bytes.
+    templates: Vec<(usize, usize)>,
+}
+
+impl Swarm {
+    /// A number of steps. Each doubling is rarer than the last, so that long cases do not take
+    /// all the time.
+    pub fn length(rng: &mut Rng, max_steps: usize) -> usize {
+        let mut limit = 8;
+        while limit < max_steps && rng.u8(..16) < 9 {
+            limit *= 2;
+        }
+        let limit = limit.min(max_steps);
+        rng.usize(if limit <= 8 { limit.min(1) } else { limit / 2 }..=limit)
+    }
+
+    /// Draws a case of `steps` steps.
+    pub fn draw(&mut self, rng: &mut Rng, shape: Shape, steps: usize) {
+        self.bytes.clear();
+        self.ends.clear();
+        self.words.clear();
+        self.templates.clear();
+
+        let narrow = [0, 0, 1, 2, 3, 4, 6, 7][rng.usize(..8)];
+        let setup_narrow = rng.u64(..6);
+        let setup = self.add_template(rng, shape.setup_bytes, setup_narrow);
+        self.add_record(rng, setup);
+
+        // Without fixed variants, every kind of step is equally likely.
+        let (kinds, fix_variants) = (1 + rng.usize(..2) + rng.usize(..12), rng.u8(..4) > 0);
+        for _ in 0..kinds {
+            let template = self.add_template(rng, shape.step_bytes, narrow);
+            if let Some(first) = self.words.get_mut(template.0) {
+                const VARIANT: u64 = 0xff00_0000;
+                first.free = first.free & !VARIANT | if fix_variants { 0 } else { VARIANT };
+                first.fixed = first.fixed & !VARIANT | rng.u64(..) & VARIANT & !first.free;
+            }
+            self.templates.push(template);
+        }
+
+        let (streak, skewed) = ([0, 0, 0, 0, 128, 192, 240, 252][rng.usize(..8)], rng.bool());
+        let mut kind = 0;
+        for _ in 0..steps {
+            if rng.u8(..) >= streak {
+                let among = if skewed { rng.usize(1..=kinds) } else { kinds };
+                kind = rng.usize(..among);
+            }
+            self.add_record(rng, self.templates[kind]);
+        }
+    }
+
+    fn add_template(&mut self, rng: &mut Rng, most: Option<usize>, narrow: u64) -> (usize, usize) {
+        let (first, len) = (self.words.len(), record_len(rng, most));
+        self.words.extend((0..len.div_ceil(8)).map(|_| Word::draw(rng, narrow)));
+        (first, len)
+    }
+
+    fn add_record(&mut self, rng: &mut Rng, (first, len): (usize, usize)) {
+        let end = self.bytes.len() + len;
+        for word in &self.words[first..first + len.div_ceil(8)] {
+            self.bytes.extend_from_slice(&word.fill(rng));
+        }
+        self.bytes.truncate(end);
+        self.ends.push(end);
+    }
+
+    /// The setup's record and then the steps', unescaped.
+    pub fn records(&self) -> impl Iterator<Item = &[u8]> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        starts.zip(&self.ends).map(|(start, &end)| &self.bytes[start..end])
+    }
+}

@@ -1,0 +1,10 @@
+//! Finds, shrinks and explains bugs in replicated and reversible state.
+//!
+//! Implement the trait of a family, such as [`ot::OtType`], or put any state machine on the
+//! harness with [`Target`]. Then search it from a test with [`Harness`], or under a
+//! coverage-guided engine with [`fuzz_target!`].
+
+mod harness;
+pub mod ot;
+
+pub use harness::*;

@@ -1,0 +1,136 @@
+//! The trait that the author of an OT type implements.
+
+use std::fmt::{self, Debug, Display};
+
+use crate::{Choices, Run, Situation};
+
+/// Which of two concurrent operations wins a tie, such as two inserts at one position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The operation being transformed goes first. Among peers, it is the lower site's.
+    Left,
+    /// The other goes first.
+    Right,
+}
+
+/// Why a function of an [`OtType`] gave no result. `?` turns any error into [`OtError::Failed`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OtError {
+    /// The type does not have this optional function. Checks that need it are skipped.
+    Unsupported,
+    /// The type refuses to transform this pair, and is allowed to.
+    Conflict(String),
+    /// Anything else. On a legal call, it is a violation.
+    Failed(String),
+}
+
+/// The result of a function of an [`OtType`].
+pub type OtResult<T = ()> = Result<T, OtError>;
+
+impl OtError {
+    /// [`OtError::Failed`], from anything that prints.
+    pub fn failed(cause: impl Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
+impl<E: std::error::Error> From<E> for OtError {
+    fn from(error: E) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl Display for OtError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Unsupported => f.write_str("not implemented"),
+            Self::Conflict(cause) => write!(f, "conflict: {cause}"),
+            Self::Failed(cause) => f.write_str(cause),
+        }
+    }
+}
+
+/// An OT type: documents, operations on them, and how concurrent operations are reconciled.
+///
+/// Four functions are required. Each of the others brings more checks.
+pub trait OtType {
+    /// A document.
+    type Doc: Clone + PartialEq + Debug;
+    /// An operation.
+    type Op: Clone + Debug;
+
+    /// The empty document.
+    fn create(&self) -> Self::Doc;
+
+    /// Makes an operation that is valid for `doc`, and the document that it should produce.
+    /// Work that document out without `apply`, or faults in `apply` will go unseen.
+    fn generate(&self, doc: &Self::Doc, choices: &mut Choices) -> (Self::Op, Self::Doc);
+
+    /// Applies `op` to `doc`.
+    fn apply(&self, doc: &mut Self::Doc, op: &Self::Op) -> OtResult;
+
+    /// Rewrites `op` to follow `other`, where both were made for the same document. Also known
+    /// as inclusion transformation, or IT.
+    fn transform(&self, op: &Self::Op, other: &Self::Op, side: Side) -> OtResult<Self::Op>;
+
+    /// Rewrites each to follow the other; `left` wins ties. Also known as DualIT.
+    fn transform_pair(&self, left: &mut Self::Op, right: &mut Self::Op) -> OtResult {
+        let new_left = self.transform(left, right, Side::Left)?;
+        *right = self.transform(right, left, Side::Right)?;
+        *left = new_left;
+        Ok(())
+    }
+
+    /// One operation with the effect of `first` and then `second`. Also known as Merge.
+    fn compose(&self, _first: &Self::Op, _second: &Self::Op) -> OtResult<Self::Op> {
+        Err(OtError::Unsupported)
+    }
+
+    /// Given concurrent operations, with `second` already transformed to follow `first`, rewrites
+    /// both so that `second` comes first. Factorise and streams need it.
+    fn transpose(&self, _first: &mut Self::Op, _second: &mut Self::Op) -> OtResult {
+        Err(OtError::Unsupported)
+    }
+
+    /// Checks that an operation is well formed. It is called on each one that is stored or
+    /// rewritten.
+    fn validate(&self, _op: &Self::Op) -> OtResult {
+        Ok(())
+    }
+
+    /// The visible text, for types that are text at heart. It turns on the law of intention: no
+    /// character is lost, duplicated or reordered. The generator must then take the text that it
+    /// inserts from [`Choices`], by which characters are told apart.
+    fn text(&self, _doc: &Self::Doc) -> Option<String> {
+        None
+    }
+
+    /// The characters of `doc` that a freshly generated `op` moves. Intention lets only those
+    /// change their order.
+    fn moved(&self, _doc: &Self::Doc, _op: &Self::Op) -> String {
+        String::new()
+    }
+
+    /// As [`generate`](OtType::generate), for runs too long to copy the document at each edit.
+    fn generate_op(&self, doc: &Self::Doc, choices: &mut Choices) -> Self::Op {
+        self.generate(doc, choices).0
+    }
+
+    /// An operation, as reports show it.
+    fn show_op(&self, op: &Self::Op) -> String {
+        format!("{op:?}")
+    }
+
+    /// A document, as reports show it.
+    fn show_doc(&self, doc: &Self::Doc) -> String {
+        format!("{doc:?}")
+    }
+
+    /// The situations that [`notice`](OtType::notice) can reach.
+    fn situations(&self) -> Vec<Situation> {
+        Vec::new()
+    }
+
+    /// Marks what is interesting about two concurrent operations that are about to be transformed.
+    fn notice(&self, _left: &Self::Op, _right: &Self::Op, _run: &mut Run) {}
+}
