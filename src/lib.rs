@@ -4,7 +4,10 @@
 //! harness with [`Target`]. Then search it from a test with [`Harness`], or under a
 //! coverage-guided engine with [`fuzz_target!`].
 
+pub mod crdt;
 mod harness;
+pub mod membership;
 pub mod ot;
+pub mod rollback;
 
 pub use harness::*;

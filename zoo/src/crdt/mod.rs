@@ -1,0 +1,5 @@
+//! Faulty subjects.
+
+pub fn specimens() -> Vec<crate::Specimen> {
+    Vec::new()
+}
