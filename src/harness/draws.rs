@@ -38,7 +38,12 @@ impl Draws {
 
     /// These draws, and then zeros.
     pub fn new(picks: impl IntoIterator<Item = u16>) -> Self {
-        Self { picks: picks.into_iter().collect(), then: 0 }
+        Self::seeded(0, picks)
+    }
+
+    /// These draws, and then pseudo-random ones unless `seed` is 0.
+    pub fn seeded(seed: u16, picks: impl IntoIterator<Item = u16>) -> Self {
+        Self { picks: picks.into_iter().collect(), then: seed }
     }
 
     #[inline]

@@ -1,0 +1,57 @@
+//! Simpler simulations that the shrinker could not think of by itself.
+
+use super::case::{Setup, Step};
+use crate::Case;
+
+type Simulation = Case<Setup, Step>;
+
+/// Cases this short are worth reshaping step by step.
+const SHORT: usize = 16;
+
+pub fn simpler(case: &Simulation) -> Vec<Simulation> {
+    let sites = case.setup.site_count() as u16;
+    let mut simpler = Vec::new();
+    if sites > 2 {
+        simpler.extend((0..sites).map(|site| without_site(case, site)));
+    }
+    if case.steps.len() <= SHORT {
+        simpler.extend((0..case.steps.len()).flat_map(|index| reshaped(case, index)));
+    }
+    simpler
+}
+
+/// The others keep their order, which decides ties.
+fn without_site(case: &Simulation, gone: u16) -> Simulation {
+    let mut case = case.clone();
+    case.setup.sites = case.setup.site_count() as u16 - 1;
+    case.steps.retain_mut(|step| step.sites_mut().all(|site| *site != gone));
+    case.steps
+        .iter_mut()
+        .flat_map(Step::sites_mut)
+        .for_each(|site| *site -= u16::from(*site > gone));
+    case
+}
+
+fn reshaped(case: &Simulation, index: usize) -> Vec<Simulation> {
+    let replaced = |steps: Vec<Step>| {
+        let mut case = case.clone();
+        case.steps.splice(index..=index, steps);
+        case
+    };
+    match case.steps[index] {
+        Step::Sync { a, b } => {
+            [(a, b), (b, a)].map(|(from, to)| replaced(vec![Step::Send { from, to }])).into()
+        }
+        // An edit that only prepares the ground can be part of the start.
+        Step::Edit { site, .. } | Step::Composite { site, .. } => {
+            let Some((first, rest)) = case.steps[index].parts().split_first() else {
+                return Vec::new();
+            };
+            let remainder = (!rest.is_empty()).then(|| Step::edit(site.into(), rest.into()));
+            let mut case = replaced(remainder.into_iter().collect());
+            case.setup.start.push(first.clone());
+            vec![case]
+        }
+        _ => Vec::new(),
+    }
+}
