@@ -40,5 +40,5 @@ pub use law::{Failure, Law, Outcome, Violation};
 pub use panics::catch_panic;
 pub use run::Run;
 pub use situation::Situation;
-pub use summary::{Reached, Summary};
+pub use summary::{Reached, Summary, conclude};
 pub use target::{Case, CaseOf, Data, SmallCases, Target};

@@ -1,12 +1,13 @@
 //! The result of a search or a replay.
 
 use std::fmt::{self, Display};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use serde::{Deserialize, Serialize};
 
 use super::printable::{counted, grouped, one_line};
-use super::{Finding, Situation, Trace};
+use super::{Error, Finding, Situation, Trace};
 
 /// What a driver did and found. It prints as the summary followed by each report, and serialises
 /// to what `--json` prints.
@@ -35,6 +36,19 @@ pub struct Summary {
     /// The steps of a single replayed case that passed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub passed: Option<Trace>,
+}
+
+/// Prints a driver's summary or error, and returns the exit status for `main`.
+pub fn conclude(result: Result<Summary, Error>) -> ExitCode {
+    print_result(result).into()
+}
+
+pub(super) fn print_result(result: Result<Summary, Error>) -> u8 {
+    match &result {
+        Ok(summary) => _ = write!(io::stdout(), "{summary}"),
+        Err(error) => eprintln!("error: {error}"),
+    }
+    result.map_or(2, |summary| summary.status())
 }
 
 /// How often one situation was reached.

@@ -24,22 +24,18 @@ pub const ERROR: Law = Law::new("ot.error", "a legal call must not return an err
 pub const REFUSED: Situation = Situation::new("a conflict that the type refused");
 
 /// Why a case ends early.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Halt {
     /// The type refused a conflict, as it may. The case passes.
+    #[error("the type refused a conflict")]
     Refused,
     /// The case fails.
-    Failed(Failure),
+    #[error(transparent)]
+    Failed(#[from] Failure),
 }
 
 /// The result of a call that can end a case.
 pub type Checked<T = ()> = Result<T, Halt>;
-
-impl From<Failure> for Halt {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
-    }
-}
 
 /// The outcome of a case that ended with `result`.
 pub fn settle(result: Checked, run: &mut Run) -> Outcome {

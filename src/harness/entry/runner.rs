@@ -10,6 +10,7 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use crate::harness::case_file::write_whole;
+use crate::harness::summary::print_result;
 use crate::harness::{Error, Harness, Summary};
 
 /// The variable that holds the [`Request`], as JSON.
@@ -94,16 +95,11 @@ impl Request {
 
 /// Does the requested job, or a short random search if started by hand. Returns the exit status.
 pub fn serve(harness: Harness) -> u8 {
-    let result = match Request::from_environment() {
-        Ok(Some(request)) => return work(&request, harness),
-        Ok(None) => harness.check(),
-        Err(error) => Err(error),
-    };
-    match &result {
-        Ok(summary) => print!("{summary}"),
-        Err(error) => eprintln!("error: {error}"),
+    match Request::from_environment() {
+        Ok(Some(request)) => work(&request, harness),
+        Ok(None) => print_result(harness.check()),
+        Err(error) => print_result(Err(error)),
     }
-    result.map_or(2, |summary| summary.status())
 }
 
 fn work(request: &Request, harness: Harness) -> u8 {

@@ -1,6 +1,6 @@
 //! The control algorithm that reorders the receiver's history for each operation.
 
-use super::{Control, Delivery, Entry, History, OpId, Transformer};
+use super::{Control, Delivery, Entry, History, OpId, Transformer, VectorTime};
 use crate::Situation;
 use crate::ot::{Checked, OtType};
 
@@ -9,6 +9,27 @@ use crate::ot::{Checked, OtType};
 /// it past the rest. It needs [`OtType::transpose`].
 pub struct Factorise<T: OtType> {
     histories: Vec<History<T::Op>>,
+}
+
+impl<T: OtType> Factorise<T> {
+    /// Takes in an operation in the form that follows `context`, all of which `site` has, and
+    /// returns the form for `site` to apply.
+    pub fn receive(
+        &mut self,
+        site: usize,
+        mut entry: Entry<T::Op>,
+        context: &VectorTime,
+        with: &mut Transformer<T>,
+    ) -> Checked<Entry<T::Op>> {
+        let history = &mut self.histories[site];
+        let ((tail, _), prefix) = (history.first_beyond(context), context.total());
+        with.factorise(&mut history.entries[tail..], context, prefix - tail)?;
+        for concurrent in &history.entries[prefix..] {
+            entry = with.transform(&entry, concurrent)?;
+        }
+        history.push(entry.clone());
+        Ok(entry)
+    }
 }
 
 impl<T: OtType> Control<T> for Factorise<T> {
@@ -31,17 +52,10 @@ impl<T: OtType> Control<T> for Factorise<T> {
         with: &mut Transformer<T>,
     ) -> Checked<Delivery<T::Op>> {
         let (index, context) = self.histories[from].first_beyond(self.histories[to].time());
-        let Some(mut arriving) = self.histories[from].entries.get(index).cloned() else {
-            return Ok(Delivery::Nothing);
-        };
-        let history = &mut self.histories[to];
-        let (tail, _) = history.first_beyond(&context);
-        with.factorise(&mut history.entries[tail..], &context, index - tail)?;
-        for concurrent in &history.entries[index..] {
-            arriving = with.transform(&arriving, concurrent)?;
+        match self.histories[from].entries.get(index).cloned() {
+            Some(entry) => self.receive(to, entry, &context, with).map(Delivery::Apply),
+            None => Ok(Delivery::Nothing),
         }
-        history.push(arriving.clone());
-        Ok(Delivery::Apply(arriving))
     }
 
     fn history_len(&self, site: usize) -> usize {

@@ -75,6 +75,11 @@ impl VectorTime {
         *count = (*count).max(id.seq + 1);
     }
 
+    /// Adds all of `other`.
+    pub fn include(&mut self, other: &VectorTime) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own = (*own).max(*other));
+    }
+
     /// Removes `id` and its site's later operations.
     #[inline]
     pub fn remove(&mut self, id: OpId) {

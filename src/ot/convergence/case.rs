@@ -101,7 +101,8 @@ impl Step {
         [first].into_iter().chain(second)
     }
 
-    pub(super) fn parts(&self) -> &[Draws] {
+    /// The atomic edits that it makes.
+    pub fn parts(&self) -> &[Draws] {
         match self {
             Self::Edit { draws, .. } => std::slice::from_ref(draws),
             Self::Composite { parts, .. } => parts,

@@ -38,9 +38,17 @@ struct Named<T: OtType> {
     situations: fn() -> Vec<Situation>,
 }
 
-impl<T: OtType> Named<T> {
+impl<T: OtType + 'static> Named<T> {
     fn of<C: Control<T> + 'static>(name: &'static str) -> Self {
         Self { name, new: |sites| Box::new(C::new(sites)), situations: C::situations }
+    }
+
+    fn built_in(algorithm: Algorithm) -> Self {
+        match algorithm {
+            Algorithm::Factorise => Self::of::<Factorise<T>>("Factorise"),
+            Algorithm::Streams => Self::of::<Streams<T>>("streams"),
+            Algorithm::Peers => Self::of::<Peers<T>>("peers"),
+        }
     }
 }
 
@@ -59,6 +67,11 @@ impl<T: OtType + 'static> Convergence<T> {
     /// Uses only the control algorithm `C`, which reports call `name`.
     pub fn with_control<C: Control<T> + 'static>(self, name: &'static str) -> Self {
         Self { control: Some(Named::of::<C>(name)), ..self }
+    }
+
+    /// Uses only this one of the library's control algorithms.
+    pub fn only(self, algorithm: Algorithm) -> Self {
+        Self { control: Some(Named::built_in(algorithm)), ..self }
     }
 
     /// Compares documents only at the end of a case, and skips the laws of apply, compose and
@@ -90,15 +103,9 @@ impl<T: OtType + 'static> Convergence<T> {
     }
 
     fn control(&self, wanted: Algorithm) -> Named<T> {
-        match (&self.control, wanted) {
-            (Some(own), _) => Named { ..*own },
-            (None, Algorithm::Factorise) if self.can_transpose() => {
-                Named::of::<Factorise<T>>("Factorise")
-            }
-            (None, Algorithm::Streams) if self.can_transpose() => {
-                Named::of::<Streams<T>>("streams")
-            }
-            _ => Named::of::<Peers<T>>("peers"),
+        match &self.control {
+            Some(own) => Named { ..*own },
+            None => Named::built_in(if self.can_transpose() { wanted } else { Algorithm::Peers }),
         }
     }
 

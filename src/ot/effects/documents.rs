@@ -4,6 +4,7 @@ use std::fmt::{self, Debug, Write};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::marks::{self, DELETE, Mark, Marks};
 use super::runs::{self, Place, Run, doc_of, slot_of};
@@ -144,13 +145,17 @@ impl Documents {
         within(doc, range.end, slots.present())?;
         within(doc, range.start, range.end)?;
         let mut marks = Marks::new();
-        for nth in range {
-            let at = runs::place(doc as u32, slots.find_present(nth) as u32);
-            match marks.last_mut() {
-                Some(last) if last.end() == at => last.len += 1,
-                _ => marks.push(Mark { at, rank: DELETE, len: 1, to: 0 }),
+        let mut pending = SmallVec::<[_; 8]>::from_iter((!range.is_empty()).then_some(range));
+        while let Some(Range { start, end }) = pending.pop() {
+            let (first, len) = (slots.find_present(start), end - start);
+            if len == 1 || slots.find_present(end - 1) == first + len - 1 {
+                let at = runs::place(doc as u32, first as u32);
+                marks.push(Mark { at, rank: DELETE, len: len as u32, to: 0 });
+            } else {
+                pending.extend([start + len / 2..end, start..start + len / 2]);
             }
         }
+        marks::coalesce(&mut marks);
         Ok(marks)
     }
 

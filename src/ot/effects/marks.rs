@@ -51,7 +51,7 @@ pub fn groups(marks: &[Mark]) -> impl Iterator<Item = &[Mark]> {
     marks.chunk_by(|a, b| a.at == b.at)
 }
 
-/// Makes room for `runs`, splitting the marks that they land in.
+/// Makes room for `runs`, splitting the marks that they land in. None may land in a destination.
 #[inline]
 pub fn shift(marks: &mut Marks, runs: &[Run]) {
     if runs.is_empty() {
@@ -110,7 +110,21 @@ pub fn cover_any(marks: &[Mark], runs: &[Run]) -> bool {
 
 /// Splits marks at both ends of each of `others`, and sorts them.
 pub fn cut(marks: &mut Marks, others: &[Mark]) {
-    let mut cuts: SmallVec<[Place; 16]> = others.iter().flat_map(|m| [m.at, m.end()]).collect();
+    cut_at(marks, others.iter().flat_map(|other| [other.at, other.end()]).collect());
+}
+
+/// Splits moves wherever one of `runs` will land in their destination.
+pub fn cut_destinations(marks: &mut Marks, runs: &[Run]) {
+    let cuts = marks.iter().filter(|mark| mark.is_move()).flat_map(|mark| {
+        let later = runs[runs.partition_point(|run| run.gap <= mark.to)..].iter();
+        let offsets = later.map(|run| run.gap - mark.to);
+        offsets.take_while(|&offset| offset < mark.len.into()).map(|offset| mark.at + offset)
+    });
+    let cuts = cuts.collect();
+    cut_at(marks, cuts);
+}
+
+fn cut_at(marks: &mut Marks, mut cuts: SmallVec<[Place; 16]>) {
     cuts.sort_unstable();
     let mut index = 0;
     while let Some(mark) = marks.get_mut(index) {

@@ -39,16 +39,17 @@ impl Op {
         }
         marks::shift(&mut first.marks, &second.runs);
         runs::exchange(&mut first.runs, &mut second.runs);
-        if marks::cover_any(&second.marks, &first.runs) {
-            let traced = traced_back(&second.marks, &first.marks);
-            if marks::cover_any(&traced, &first.runs) {
+        if marks::cover_any(&second.marks, &first.runs)
+            || marks::overlap(&first.marks, &second.marks)
+        {
+            let traced = traced_back(&second.marks, &first.marks).ok();
+            let Some(traced) = traced.filter(|traced| !marks::cover_any(traced, &first.runs))
+            else {
                 runs::exchange(&mut second.runs, &mut first.runs);
                 marks::unshift(&mut first.marks, &second.runs);
                 return Err(DEPENDENT);
-            }
+            };
             second.marks = traced;
-        }
-        if marks::overlap(&first.marks, &second.marks) {
             make_room_for_ranks(&mut first.marks, &second.marks);
             marks::rerank(&mut second.marks, &first.marks, |rank, _, theirs| {
                 rank - theirs.iter().filter(|&&theirs| theirs < rank).count() as u32
@@ -63,11 +64,9 @@ impl Op {
     pub fn merge(&self, next: &Op) -> Result<Op, Error> {
         let Layout { runs: new_runs, marks: new_marks } = &next.layout;
         let mut all = self.layout.marks.clone();
+        marks::cut_destinations(&mut all, new_runs);
         marks::shift(&mut all, new_runs);
-        if marks::overlap(&marks::winners(&all), new_marks) {
-            return Err(Error::Incompatible("names a slot that the first one's move vacated"));
-        }
-        let traced = traced_back(new_marks, &all);
+        let traced = traced_back(new_marks, &all)?;
         make_room_for_ranks(&mut all, &traced);
         all.extend_from_slice(&traced);
 
@@ -112,10 +111,13 @@ fn contend(left: &mut Marks, right: &mut Marks) {
 }
 
 /// `later`, pointed at where its characters were before the moves of `earlier`.
-fn traced_back(later: &Marks, earlier: &[Mark]) -> Marks {
-    let mut traced = later.clone();
-    marks::follow(&mut traced, &marks::reversed(marks::winners(earlier)));
-    traced
+fn traced_back(later: &Marks, earlier: &[Mark]) -> Result<Marks, Error> {
+    let (mut traced, moves) = (later.clone(), marks::winners(earlier));
+    if marks::overlap(&moves, later) {
+        return Err(Error::Incompatible("names a slot that the first one's move vacated"));
+    }
+    marks::follow(&mut traced, &marks::reversed(moves));
+    Ok(traced)
 }
 
 /// Counts the ranks of `earlier` in the lists that also hold the moves of `later`.

@@ -1,0 +1,97 @@
+//! The multi-site simulation on a sound type.
+
+use opfuzz::ot::convergence::{Algorithm, Step, classic_case};
+use opfuzz::ot::effects::{Documents, Effects, Op};
+use opfuzz::ot::{Convergence, OtError, OtResult, OtType, Side};
+use opfuzz::{Choices, Harness, Run, Target};
+
+const ALGORITHMS: [Algorithm; 3] = [Algorithm::Factorise, Algorithm::Streams, Algorithm::Peers];
+
+fn harness(ty: impl OtType + 'static) -> Harness {
+    Harness::new("convergence", Convergence::new(ty)).without_case_files().seed(1)
+}
+
+#[test]
+fn a_random_search_finds_nothing_and_reaches_everything() {
+    let summary = harness(Effects).cases(1500).check().unwrap();
+    summary.assert_passed();
+    assert_eq!(summary.missed(), [""; 0]);
+}
+
+#[test]
+fn the_classic_mix_passes_under_each_algorithm() {
+    for algorithm in ALGORITHMS {
+        let cases = (0..8).map(|seed| classic_case(seed, 150, algorithm));
+        harness(Effects).check_cases(cases).unwrap().assert_passed();
+    }
+}
+
+#[test]
+fn all_algorithms_give_the_same_documents() {
+    for seed in 0..30 {
+        let [factorise, streams, peers] = ALGORITHMS.map(|algorithm| {
+            // A single message is a different operation under each, but an exchange is not.
+            let mut case = classic_case(seed, 60, algorithm);
+            for step in &mut case.steps {
+                if let Step::Send { from: a, to: b } = *step {
+                    *step = if a < b { Step::Sync { a, b } } else { Step::Disconnect { a, b } };
+                }
+            }
+            let mut run = Run::recorded();
+            Convergence::new(Effects).run(&case.setup, &case.steps, &mut run).unwrap();
+            let edits = run.events().iter().filter(|event| !event.minor);
+            let last = run.events().iter().rfind(|event| !event.state.is_empty());
+            let states = edits.chain(last).map(|event| event.state.clone());
+            states.filter(|state| !state.is_empty()).collect::<Vec<_>>()
+        });
+        assert!(factorise.len() > 20);
+        assert_eq!(factorise, streams);
+        assert_eq!(factorise, peers);
+    }
+}
+
+/// Effects documents with only the required functions.
+#[derive(Default)]
+struct Bare {
+    refuses: bool,
+}
+
+impl OtType for Bare {
+    type Doc = Documents;
+    type Op = Op;
+
+    fn create(&self) -> Documents {
+        Effects.create()
+    }
+
+    fn generate(&self, docs: &Documents, choices: &mut Choices) -> (Op, Documents) {
+        Effects.generate(docs, choices)
+    }
+
+    fn apply(&self, docs: &mut Documents, op: &Op) -> OtResult {
+        Effects.apply(docs, op)
+    }
+
+    fn transform(&self, op: &Op, other: &Op, side: Side) -> OtResult<Op> {
+        if self.refuses {
+            return Err(OtError::Conflict("never".into()));
+        }
+        Effects.transform(op, other, side)
+    }
+}
+
+#[test]
+fn four_functions_are_enough_and_the_summary_says_what_more_would_bring() {
+    let summary = harness(Bare::default()).cases(300).check().unwrap();
+    summary.assert_passed();
+    for function in ["`compose`", "`text`", "`transpose`"] {
+        assert!(summary.notes.iter().any(|note| note.contains(function)), "{summary}");
+    }
+}
+
+#[test]
+fn refused_conflicts_are_no_violation_but_are_mentioned() {
+    let summary = harness(Bare { refuses: true }).cases(300).check().unwrap();
+    assert!(summary.violations.is_empty());
+    assert!(summary.notes.iter().any(|note| note.contains("refused")), "{summary}");
+}
