@@ -22,7 +22,12 @@ fn a_random_search_finds_nothing_and_reaches_everything() {
 fn the_classic_mix_passes_under_each_algorithm() {
     for algorithm in ALGORITHMS {
         let cases = (0..8).map(|seed| classic_case(seed, 150, algorithm));
-        harness(Effects).check_cases(cases).unwrap().assert_passed();
+        let target = Convergence::new(Effects).only(algorithm);
+        Harness::new("classic", target)
+            .without_case_files()
+            .check_cases(cases)
+            .unwrap()
+            .assert_passed();
     }
 }
 

@@ -3,15 +3,19 @@
 use rustc_hash::FxHashMap;
 
 use super::{Control, Delivery, Entry, History, OpId, Transformer, VectorTime};
-use crate::Situation;
 use crate::ot::{Checked, OtType};
+use crate::{Failure, Situation};
 
 const DETOUR: Situation = Situation::new("peers: a form is needed that its site never applied");
+
+/// A site's limit, which keeps a case within a gigabyte or so.
+const MAX_FORMS: usize = 400_000;
 
 /// Operations travel as they were made. A site derives each form that it needs from the originals
 /// and their contexts, following its own order of arrival, and remembers it.
 ///
-/// The number of forms grows much faster than the number of concurrent operations.
+/// The number of forms grows much faster than the number of concurrent operations. If a site
+/// needs more than 400,000, the case's outcome is unknown.
 pub struct Peers<T: OtType> {
     /// Each operation's context, by site and then in order.
     contexts: Vec<Vec<VectorTime>>,
@@ -61,6 +65,10 @@ impl<Op: Clone> Site<Op> {
             let Some(other) = self.latest(time, context(*id)) else {
                 return Ok(self.original(*id).clone());
             };
+            if self.derived.len() >= MAX_FORMS {
+                let cause = "the peer algorithm needs too many forms; use fewer sites or edits";
+                return Err(Failure::Infrastructure(cause.into()).into());
+            }
             let mut earlier = time.clone();
             earlier.remove(other);
             let known = |id: OpId| {

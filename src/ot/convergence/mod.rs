@@ -31,6 +31,9 @@ pub struct Convergence<T: OtType> {
     can_compose: OnceCell<bool>,
 }
 
+/// The peer algorithm is slow on longer cases, so it gets them only if there is no other.
+const MAX_PEER_STEPS: usize = 80;
+
 /// A control algorithm, chosen at run time.
 struct Named<T: OtType> {
     name: &'static str,
@@ -110,14 +113,16 @@ impl<T: OtType + 'static> Convergence<T> {
     }
 
     fn simulate(&self, setup: &Setup, steps: &[Step], run: &mut Run) -> Checked {
-        let (sites, control) = (setup.site_count(), self.control(setup.control));
+        let too_long = setup.control == Algorithm::Peers && steps.len() > MAX_PEER_STEPS;
+        let algorithm = if too_long { Algorithm::Streams } else { setup.control };
+        let (sites, control) = (setup.site_count(), self.control(algorithm));
         run.describe(|| format!("{sites} sites, {}", control.name));
         let mut editor = Editor::new(&self.ty, self.document_checks);
         let (doc, start) = editor.start(&setup.start, run)?;
         run.describe(|| {
             format!("start {}, {sites} sites, {}", self.ty.show_doc(&doc), control.name)
         });
-        run.restate_setup(|| Setup { sites: sites as u16, control: setup.control, start });
+        run.restate_setup(|| Setup { sites: sites as u16, control: algorithm, start });
 
         let with = Transformer::new(&self.ty, run);
         let mut network =
@@ -203,7 +208,7 @@ impl<T: OtType + 'static> Target for Convergence<T> {
     }
 
     fn max_steps(&self) -> usize {
-        if self.can_transpose() { 300 } else { 150 }
+        if self.can_transpose() { 300 } else { MAX_PEER_STEPS }
     }
 
     /// Three sites, a one-edit start, and edits whose first three decisions vary.

@@ -3,6 +3,8 @@
 //! A list of marks is sorted, and any two of its intervals are the same or disjoint. The marks on
 //! one interval form a group: its moves in order of rank, and then its delete.
 
+use std::hint::select_unpredictable;
+
 use smallvec::SmallVec;
 
 use super::runs::{self, Place, Run};
@@ -59,13 +61,11 @@ pub fn shift(marks: &mut Marks, runs: &[Run]) {
     }
     let (whole, mut index) = (marks.len(), 0);
     while let Some(mark) = marks.get_mut(index) {
-        let passed = runs.partition_point(|run| run.gap <= mark.at);
+        let passed = runs::count_while(runs, |run| run.gap <= mark.at);
         let rest =
             runs.get(passed).filter(|run| run.gap < mark.end()).map(|run| mark.split_off(run.gap));
         mark.at += runs::added(runs, passed, mark.at);
-        if mark.is_move() {
-            mark.to = runs::shifted(runs, mark.to);
-        }
+        mark.to = select_unpredictable(mark.is_move(), runs::shifted(runs, mark.to), 0);
         if let Some(rest) = rest {
             marks.push(rest);
         }
@@ -81,9 +81,8 @@ pub fn shift(marks: &mut Marks, runs: &[Run]) {
 pub fn unshift(marks: &mut Marks, runs: &[Run]) {
     for mark in marks.iter_mut() {
         mark.at = runs::unshifted(runs, mark.at);
-        if mark.is_move() {
-            mark.to = runs::unshifted(runs, mark.to);
-        }
+        // A delete's 0 has nothing before it, and stays.
+        mark.to = runs::unshifted(runs, mark.to);
     }
     coalesce(marks);
 }
@@ -108,9 +107,12 @@ pub fn cover_any(marks: &[Mark], runs: &[Run]) -> bool {
     marks.iter().any(|mark| runs::cover_any(runs, mark.at, mark.end()))
 }
 
-/// Splits marks at both ends of each of `others`, and sorts them.
+/// Splits a list's marks at both ends of each interval of the list `others`.
 pub fn cut(marks: &mut Marks, others: &[Mark]) {
-    cut_at(marks, others.iter().flat_map(|other| [other.at, other.end()]).collect());
+    cut_at(marks, |at| {
+        let next = others.get(others.partition_point(|other| other.end() <= at))?;
+        Some(if next.at > at { next.at } else { next.end() })
+    });
 }
 
 /// Splits moves wherever one of `runs` will land in their destination.
@@ -121,21 +123,26 @@ pub fn cut_destinations(marks: &mut Marks, runs: &[Run]) {
         offsets.take_while(|&offset| offset < mark.len.into()).map(|offset| mark.at + offset)
     });
     let cuts = cuts.collect();
-    cut_at(marks, cuts);
+    cut_at_each(marks, cuts);
 }
 
-fn cut_at(marks: &mut Marks, mut cuts: SmallVec<[Place; 16]>) {
+fn cut_at_each(marks: &mut Marks, mut cuts: Vec<Place>) {
     cuts.sort_unstable();
-    let mut index = 0;
+    cut_at(marks, |at| cuts.get(cuts.partition_point(|&cut| cut <= at)).copied());
+}
+
+fn cut_at(marks: &mut Marks, next_cut: impl Fn(Place) -> Option<Place>) {
+    let (whole, mut index) = (marks.len(), 0);
     while let Some(mark) = marks.get_mut(index) {
-        let next = cuts.get(cuts.partition_point(|&cut| cut <= mark.at));
-        if let Some(&cut) = next.filter(|&&cut| cut < mark.end()) {
+        if let Some(cut) = next_cut(mark.at).filter(|&cut| cut < mark.end()) {
             let rest = mark.split_off(cut);
             marks.push(rest);
         }
         index += 1;
     }
-    marks.sort_unstable();
+    if marks.len() > whole {
+        marks.sort_unstable();
+    }
 }
 
 /// Joins each group to the one before where it does the same to the next characters.
@@ -161,14 +168,20 @@ pub fn coalesce(marks: &mut Marks) {
 
 /// Makes any marks into a list.
 pub fn normalise(marks: &mut Marks) {
-    cut(marks, &marks.clone());
+    marks.sort_unstable();
+    if marks.windows(2).any(|pair| pair[0].end() > pair[1].at) {
+        let ends = marks.iter().flat_map(|mark| [mark.at, mark.end()]).collect();
+        cut_at_each(marks, ends);
+    }
     marks.dedup_by(|a, b| a == b && !a.is_move());
     coalesce(marks);
 }
 
 /// The moves that take effect.
 pub fn winners(marks: &[Mark]) -> Marks {
-    marks.iter().filter(|mark| mark.rank == 0).copied().collect()
+    let mut winners = Marks::new();
+    marks.iter().filter(|mark| mark.rank == 0).for_each(|mark| winners.push(*mark));
+    winners
 }
 
 /// The same moves, from destination to source.
@@ -178,7 +191,7 @@ pub fn reversed(mut moves: Marks) -> Marks {
     moves
 }
 
-/// Points marks at where `moves` take their characters.
+/// Points marks at where `moves` take their characters, where there must be no marks yet.
 pub fn follow(marks: &mut Marks, moves: &[Mark]) {
     cut(marks, moves);
     for mark in marks.iter_mut() {
@@ -187,20 +200,20 @@ pub fn follow(marks: &mut Marks, moves: &[Mark]) {
             mark.at = other.to + (mark.at - other.at);
         }
     }
-    normalise(marks);
+    marks.sort_unstable();
+    coalesce(marks);
 }
 
 /// Gives each move a new rank, from its old one, the number of its own group's moves ahead of it,
-/// and the ranks of the moves that `others` make of the same characters.
-pub fn rerank(marks: &mut Marks, others: &[Mark], new_rank: impl Fn(u32, u32, &[u32]) -> u32) {
+/// and the moves that `others` make of the same characters.
+pub fn rerank(marks: &mut Marks, others: &[Mark], new_rank: impl Fn(u32, u32, &[Mark]) -> u32) {
     cut(marks, others);
-    for group in marks.chunk_by_mut(|a, b| a.at == b.at) {
+    for group in marks.chunk_by_mut(|a, b| a.at == b.at).filter(|group| group[0].is_move()) {
         let at = group[0].at;
-        let rivals = &others[others.partition_point(|other| other.end() <= at)..];
-        let rivals = rivals.iter().take_while(|other| other.at <= at && other.is_move());
-        let ranks: SmallVec<[u32; 4]> = rivals.map(|other| other.rank).collect();
+        let rest = &others[others.partition_point(|other| other.end() <= at)..];
+        let rivals = rest.iter().take_while(|other| other.at <= at && other.is_move()).count();
         for (mark, ahead) in group.iter_mut().filter(|mark| mark.is_move()).zip(0..) {
-            mark.rank = new_rank(mark.rank, ahead, &ranks);
+            mark.rank = new_rank(mark.rank, ahead, &rest[..rivals]);
         }
     }
 }

@@ -46,31 +46,43 @@ impl Run {
     }
 }
 
+/// How many runs, from the first, are `passed`. A short list is counted without branches, which
+/// would be mispredicted about as often as not.
+#[inline(always)]
+pub fn count_while(runs: &[Run], passed: impl Fn(&Run) -> bool) -> usize {
+    match runs.len() {
+        len @ 1..=4 => (0..4)
+            .map(|index| usize::from(passed(&runs[index.min(len - 1)])))
+            .sum::<usize>()
+            .min(len),
+        _ => runs.partition_point(passed),
+    }
+}
+
 /// The slots that the first `count` runs add to the document of `place`.
 #[inline]
 pub fn added(runs: &[Run], count: usize, place: Place) -> u64 {
-    match runs.get(count.wrapping_sub(1)) {
-        Some(last) if doc_of(last.gap) == doc_of(place) => u64::from(last.earlier + last.len),
-        _ => 0,
-    }
+    let Some(last) = runs.get(count.saturating_sub(1)) else { return 0 };
+    let applies = (count > 0) & (doc_of(last.gap) == doc_of(place));
+    std::hint::select_unpredictable(applies, u64::from(last.earlier + last.len), 0)
 }
 
 /// Where the slot at `place` is after `runs` are inserted.
 #[inline]
 pub fn shifted(runs: &[Run], place: Place) -> Place {
-    place + added(runs, runs.partition_point(|run| run.gap <= place), place)
+    place + added(runs, count_while(runs, |run| run.gap <= place), place)
 }
 
 /// Where the slot at `place`, which is not one of theirs, was before `runs` were inserted.
 #[inline]
 pub fn unshifted(runs: &[Run], place: Place) -> Place {
-    place - added(runs, runs.partition_point(|run| run.start() < place), place)
+    place - added(runs, count_while(runs, |run| run.start() < place), place)
 }
 
 /// Whether any of the slots from `start` to `end` is one of theirs.
 #[inline]
 pub fn cover_any(runs: &[Run], start: Place, end: Place) -> bool {
-    runs.get(runs.partition_point(|run| run.end() <= start)).is_some_and(|run| run.start() < end)
+    runs.get(count_while(runs, |run| run.end() <= start)).is_some_and(|run| run.start() < end)
 }
 
 /// Runs from the spans of new slots, counted after the operation.
@@ -91,15 +103,12 @@ pub fn from_spans(mut spans: Vec<(Place, u32)>) -> Result<Runs, Error> {
 /// Puts each of two concurrent sets of runs after the other. In a shared gap, `left` goes first.
 #[inline]
 pub fn weave(left: &mut [Run], right: &mut [Run]) {
-    let (mut l, mut r) = (0, 0);
-    while l < left.len() || r < right.len() {
-        if right.get(r).is_none_or(|right| left.get(l).is_some_and(|left| left.gap <= right.gap)) {
-            left[l].gap += added(right, r, left[l].gap);
-            l += 1;
-        } else {
-            right[r].gap += added(left, l, right[r].gap);
-            r += 1;
-        }
+    for run in left.iter_mut() {
+        run.gap += added(right, count_while(right, |other| other.gap < run.gap), run.gap);
+    }
+    // `left` now counts in the document with the slots of `right`, as `start` does.
+    for run in right.iter_mut() {
+        run.gap += added(left, count_while(left, |other| other.gap <= run.start()), run.gap);
     }
 }
 
@@ -119,17 +128,11 @@ pub fn are_independent(first: &[Run], second: &[Run]) -> bool {
 /// Exchanges the order of independent runs.
 #[inline]
 pub fn exchange(first: &mut [Run], second: &mut [Run]) {
-    let (mut f, mut s) = (0, 0);
-    while f < first.len() || s < second.len() {
-        if second
-            .get(s)
-            .is_none_or(|second| first.get(f).is_some_and(|run| run.start() < second.gap))
-        {
-            first[f].gap += added(second, s, first[f].gap);
-            f += 1;
-        } else {
-            second[s].gap -= added(first, f, second[s].gap);
-            s += 1;
-        }
+    for run in first.iter_mut() {
+        run.gap += added(second, count_while(second, |other| other.gap <= run.start()), run.gap);
+    }
+    // `first` now counts in the document with the slots of both.
+    for run in second.iter_mut() {
+        run.gap -= added(first, count_while(first, |other| other.start() < run.start()), run.gap);
     }
 }

@@ -52,7 +52,7 @@ impl Op {
             second.marks = traced;
             make_room_for_ranks(&mut first.marks, &second.marks);
             marks::rerank(&mut second.marks, &first.marks, |rank, _, theirs| {
-                rank - theirs.iter().filter(|&&theirs| theirs < rank).count() as u32
+                rank - theirs.iter().filter(|other| other.rank < rank).count() as u32
             });
             marks::follow(&mut first.marks, &marks::winners(&second.marks));
         }
@@ -98,10 +98,10 @@ fn transform_pair(left: &mut Layout, right: &mut Layout) {
 /// Weaves the ranks of concurrent moves, and sends each side's marks after the other's moves.
 #[cold]
 fn contend(left: &mut Marks, right: &mut Marks) {
-    let gaps_below = |ranks: &[u32], limit: u32| {
-        ranks.iter().zip(0..).filter(|&(rank, ahead)| rank - ahead < limit).count() as u32
+    let gaps_below = |moves: &[Mark], limit: u32| {
+        moves.iter().zip(0..).filter(|&(mark, ahead)| mark.rank - ahead < limit).count() as u32
     };
-    let (old_left, old_right) = (left.clone(), right.clone());
+    let (old_left, old_right) = (Marks::from_slice(left), Marks::from_slice(right));
     marks::rerank(left, &old_right, |rank, ahead, theirs| rank + gaps_below(theirs, rank - ahead));
     marks::rerank(right, &old_left, |rank, ahead, theirs| {
         rank + gaps_below(theirs, rank - ahead + 1)
@@ -111,8 +111,8 @@ fn contend(left: &mut Marks, right: &mut Marks) {
 }
 
 /// `later`, pointed at where its characters were before the moves of `earlier`.
-fn traced_back(later: &Marks, earlier: &[Mark]) -> Result<Marks, Error> {
-    let (mut traced, moves) = (later.clone(), marks::winners(earlier));
+fn traced_back(later: &[Mark], earlier: &[Mark]) -> Result<Marks, Error> {
+    let (mut traced, moves) = (Marks::from_slice(later), marks::winners(earlier));
     if marks::overlap(&moves, later) {
         return Err(Error::Incompatible("names a slot that the first one's move vacated"));
     }
@@ -123,6 +123,6 @@ fn traced_back(later: &Marks, earlier: &[Mark]) -> Result<Marks, Error> {
 /// Counts the ranks of `earlier` in the lists that also hold the moves of `later`.
 fn make_room_for_ranks(earlier: &mut Marks, later: &[Mark]) {
     marks::rerank(earlier, later, |rank, _, theirs| {
-        theirs.iter().fold(rank, |rank, &theirs| rank + u32::from(theirs <= rank))
+        theirs.iter().fold(rank, |rank, other| rank + u32::from(other.rank <= rank))
     });
 }

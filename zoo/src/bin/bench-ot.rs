@@ -62,8 +62,9 @@ fn campaigns() {
         [(Algorithm::Factorise, 3000), (Algorithm::Streams, 3000), (Algorithm::Peers, 100)]
     {
         let cases = || (0..runs).map(move |seed| classic_case(seed, 300, algorithm));
-        let (summary, all) = passing(Convergence::new(Effects), cases());
-        let (_, bare) = passing(Convergence::new(Effects).without_document_checks(), cases());
+        let (summary, all) = passing(Convergence::new(Effects).only(algorithm), cases());
+        let (_, bare) =
+            passing(Convergence::new(Effects).only(algorithm).without_document_checks(), cases());
         let calls = [Transformer::<Effects>::TRANSFORMS, Transformer::<Effects>::TRANSPOSES];
         let calls = calls.map(|kind| summary.reached(kind)).iter().sum::<u64>() as f64 / 1e6;
         println!(
