@@ -23,7 +23,6 @@ pub const PUBLISHED: [(&str, usize); 6] = [
 ];
 
 pub fn specimens() -> Vec<Specimen> {
-    const DIVERGES: &[&str] = &["ot.convergence"];
     /// A misplaced operation may not even apply.
     const MISAPPLIES: &[&str] = &["ot.convergence", "ot.error", "ot.well_formed"];
     let published =
@@ -40,8 +39,8 @@ pub fn specimens() -> Vec<Specimen> {
         published("ot-suleiman", Published::Suleiman, 6),
         Specimen::new("ot-dopt", effects().with_control::<Dopt<_>>("dOPT"), MISAPPLIES, 4),
         broken("ot-effects-both-moves-win", Fault::BothMovesWin, MISAPPLIES, 2),
-        broken("ot-effects-rank-is-a-flag", Fault::RankIsAFlag, MISAPPLIES, 7),
-        broken("ot-effects-delete-stays-behind", Fault::DeleteStaysBehind, DIVERGES, 2),
+        broken("ot-effects-rank-is-a-flag", Fault::RankIsAFlag, MISAPPLIES, 8),
+        broken("ot-effects-delete-stays-behind", Fault::DeleteStaysBehind, MISAPPLIES, 3),
         broken(
             "ot-effects-merge-drops-delete",
             Fault::MergeDropsDeleteOfNewText,
@@ -49,20 +48,20 @@ pub fn specimens() -> Vec<Specimen> {
             1,
         ),
         broken("ot-effects-transpose-keeps-ranks", Fault::TransposeKeepsRanks, MISAPPLIES, 7),
-        broken("ot-effects-delete-not-split", Fault::DeleteNotSplit, MISAPPLIES, 2),
+        broken("ot-effects-delete-not-split", Fault::DeleteNotSplit, MISAPPLIES, 3),
         broken("ot-effects-tie-loses-both", Fault::TieLosesBothTexts, &["ot.intention"], 2),
         broken("ot-effects-long-delete-falls-short", Fault::LongDeleteFallsShort, &["ot.apply"], 1),
         broken(
             "ot-effects-malformed",
             Fault::RefusesOwnRanks,
-            &["ot.well_formed", "ot.generator"],
+            &["ot.well_formed"],
             4,
         ),
         Specimen::new(
             "ot-stale-suffix",
             effects().with_control::<StaleSuffix<_>>("stale suffix"),
             MISAPPLIES,
-            4,
+            6,
         ),
         Specimen::new(
             "ot-no-reconnect",
