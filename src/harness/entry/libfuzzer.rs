@@ -1,8 +1,8 @@
 //! The libFuzzer entry points.
 
 use std::cell::{Cell, RefCell};
-use std::path::Path;
-use std::{env, fmt, process};
+use std::path::{Path, PathBuf};
+use std::{env, fs, process};
 
 pub use libfuzzer_sys as sys;
 
@@ -17,10 +17,21 @@ macro_rules! __entry_point {
     ($harness:ident) => {
         use $crate::entry::libfuzzer as __opfuzz;
 
-        __opfuzz::sys::fuzz_target!(
-            init: __opfuzz::start($harness()),
-            |input: __opfuzz::Input<'_>| { __opfuzz::execute(input) }
-        );
+        // libfuzzer-sys's own `fuzz_target!` would make it a direct dependency of every user.
+        #[unsafe(no_mangle)]
+        extern "C" fn LLVMFuzzerInitialize(
+            _argc: *const u8,
+            _argv: *const u8,
+        ) -> ::std::ffi::c_int {
+            __opfuzz::start($harness());
+            0
+        }
+        #[unsafe(no_mangle)]
+        #[allow(improper_ctypes_definitions)]
+        extern "C" fn rust_fuzzer_test_input(input: &[u8]) -> i32 {
+            __opfuzz::execute(input);
+            0
+        }
         __opfuzz::sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
             __opfuzz::mutate(data, size, max_size, seed)
         });
@@ -35,6 +46,8 @@ struct Worker {
     shape: Shape,
     session: RefCell<Session<'static>>,
     request: Option<Request>,
+    /// Where cargo-fuzz wants an input's readable form, which it prints last.
+    story: Option<PathBuf>,
 }
 
 thread_local! {
@@ -70,7 +83,8 @@ pub fn start(mut harness: Harness) {
     let harness = &*Box::leak(Box::new(harness));
     let session = Session::new(harness).unwrap_or_else(|error| give_up(request.as_ref(), &error));
     let (shape, session) = (harness.subject.shape(), RefCell::new(session));
-    WORKER.set(Some(Box::leak(Box::new(Worker { harness, shape, session, request }))));
+    let story = env::var_os("RUST_LIBFUZZER_DEBUG_PATH").map(PathBuf::from);
+    WORKER.set(Some(Box::leak(Box::new(Worker { harness, shape, session, request, story }))));
     summarise_at_exit();
 }
 
@@ -94,26 +108,14 @@ fn summarise_at_exit() {
     atexit(summarise);
 }
 
-/// An input. cargo-fuzz prints its `Debug` form last, so that form is the report.
-pub struct Input<'a>(&'a [u8]);
-
-impl<'a> arbitrary::Arbitrary<'a> for Input<'a> {
-    fn arbitrary(u: &mut arbitrary::Unstructured<'a>) -> arbitrary::Result<Self> {
-        u.bytes(u.len()).map(Self)
-    }
-}
-
-impl fmt::Debug for Input<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&worker().harness.narrate(self.0))
-    }
-}
-
 /// Runs one input, and ends the process after reporting if it fails.
-pub fn execute(input: Input) {
-    let Worker { harness, session, request, .. } = worker();
+pub fn execute(input: &[u8]) {
+    let Worker { harness, session, request, story, .. } = worker();
+    if let Some(path) = story {
+        return fs::write(path, harness.narrate(input)).expect("cargo-fuzz made this file");
+    }
     let mut session = session.borrow_mut();
-    let tried = input::decode(&*harness.subject, input.0, |case| session.try_case(case));
+    let tried = input::decode(&*harness.subject, input, |case| session.try_case(case));
     if let Some(Err(error)) = tried {
         give_up(request.as_ref(), &error);
     }

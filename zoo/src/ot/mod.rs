@@ -51,12 +51,7 @@ pub fn specimens() -> Vec<Specimen> {
         broken("ot-effects-delete-not-split", Fault::DeleteNotSplit, MISAPPLIES, 3),
         broken("ot-effects-tie-loses-both", Fault::TieLosesBothTexts, &["ot.intention"], 2),
         broken("ot-effects-long-delete-falls-short", Fault::LongDeleteFallsShort, &["ot.apply"], 1),
-        broken(
-            "ot-effects-malformed",
-            Fault::RefusesOwnRanks,
-            &["ot.well_formed"],
-            4,
-        ),
+        broken("ot-effects-malformed", Fault::RefusesOwnRanks, &["ot.well_formed"], 4),
         Specimen::new(
             "ot-stale-suffix",
             effects().with_control::<StaleSuffix<_>>("stale suffix"),
