@@ -13,7 +13,7 @@ use super::situation::stable_hash;
 /// The version of the format that this release writes.
 const FORMAT: u64 = 1;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(expecting = "a case file: an object with `format`, `setup` and `steps`")]
 pub struct CaseFile {
     #[serde(default)]
@@ -45,7 +45,7 @@ impl CaseFile {
     }
 
     /// One step to a line.
-    fn render(&self) -> String {
+    pub fn render(&self) -> String {
         fn compact(value: &impl Serialize) -> String {
             serde_json::to_string(value).expect("JSON values and events always serialise")
         }
@@ -66,18 +66,25 @@ impl CaseFile {
         format!("{{\n{}\n}}\n", lines.join(",\n"))
     }
 
-    /// Writes the file into `folder`, under a name made from its law and content.
-    pub fn save(&self, folder: &Path) -> io::Result<PathBuf> {
+    /// Writes the file into `folder`, under a name made from its law and `label`, or by default
+    /// from its content.
+    pub fn save(&self, folder: &Path, label: Option<&str>) -> io::Result<PathBuf> {
         let text = self.render();
         let law = self.law.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "_");
-        let path = folder.join(format!("{law}-{:08x}.json", stable_hash(text.as_bytes()) >> 32));
+        let label = label.map_or_else(|| short_hash(text.as_bytes()), String::from);
+        let path = folder.join(format!("{law}-{label}.json"));
         fs::create_dir_all(folder)?;
         write_whole(&path, text.as_bytes())?;
         Ok(path)
     }
 }
 
-/// Replaces a file in one step, so that a kill never leaves half of it.
+/// A name for a file with this content.
+pub fn short_hash(content: &[u8]) -> String {
+    format!("{:08x}", stable_hash(content) >> 32)
+}
+
+/// Writes a file in one step, so that a kill never leaves half of it.
 pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;

@@ -23,6 +23,22 @@ pub struct Event {
     /// Whether this is a consequence of a step, kept in the case file but not in the report.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub minor: bool,
+    /// How a diagram draws it, if not as a plain dot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Mark>,
+    /// Whether the fault first shows here. See [`Run::blame`](crate::Run::blame).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub blamed: bool,
+}
+
+/// A special kind of event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    /// Earlier work is undone or lost.
+    Rollback,
+    /// The call that began at this earlier event ends.
+    Ends(EventId),
 }
 
 impl Event {
@@ -44,6 +60,11 @@ impl Event {
     /// Marks the event as the arrival of a message.
     pub fn sent_by(self, sender: EventId) -> Self {
         Self { sent_by: Some(sender), ..self }
+    }
+
+    /// Sets the kind of event.
+    pub fn mark(self, mark: Mark) -> Self {
+        Self { mark: Some(mark), ..self }
     }
 
     /// Leaves the event out of the text report.

@@ -31,6 +31,8 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// The case file.
     pub case_file: Option<PathBuf>,
+    /// The engine's input, before shrinking.
+    pub artifact: Option<PathBuf>,
     /// The command that replays it.
     pub replay: Option<String>,
 }
@@ -114,6 +116,9 @@ impl Display for Finding {
         }
         if let Some(path) = &self.case_file {
             writeln!(f, "\ncase    {}", one_line(&path.to_string_lossy()))?;
+        }
+        if let Some(path) = &self.artifact {
+            writeln!(f, "raw     {}", one_line(&path.to_string_lossy()))?;
         }
         if let Some(command) = &self.replay {
             writeln!(f, "replay  {}", one_line(command))?;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::situation::stable_hash;
+
 /// A named rule that a subject must keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Law {
@@ -14,6 +16,13 @@ pub struct Law {
 impl Law {
     /// Broken by a panic anywhere in a run.
     pub const PANIC: Law = Law::new("panic", "a legal call must not panic");
+
+    /// Broken by a case that does not end. Only the command line can survive one to report it.
+    pub const HANG: Law = Law::new("hang", "a case must end");
+    /// Broken by a case that ends the process: an abort, a stack overflow, a call of `exit`.
+    pub const CRASH: Law = Law::new("crash", "a case must not end the process");
+    /// Broken by a case that runs out of memory.
+    pub const MEMORY: Law = Law::new("memory", "a case must stay within the memory limit");
 
     /// Declares a law.
     pub const fn new(name: &'static str, rule: &'static str) -> Self {
@@ -62,10 +71,15 @@ impl Violation {
     pub fn same_fault(&self, other: &Violation) -> bool {
         self.law == other.law && self.cause == other.cause
     }
+
+    /// Equal for the same fault.
+    pub(super) fn signature(&self) -> String {
+        format!("{:016x}", stable_hash(format!("{}\0{}", self.law, self.cause).as_bytes()))
+    }
 }
 
 /// Why a run did not pass.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Failure {
     /// The subject broke a law.
     #[error("violated: {} ({})\n{}", .0.law, .0.rule, .0.detail)]

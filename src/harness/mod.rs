@@ -13,12 +13,12 @@ mod feedback;
 mod finding;
 mod input;
 mod law;
-#[cfg(any(test, all(fuzzing, feature = "libfuzzer")))]
+#[cfg_attr(not(all(fuzzing, feature = "libfuzzer")), allow(dead_code))]
 mod mutate;
 mod panics;
 #[doc(hidden)]
 pub mod printable;
-#[cfg_attr(not(fuzzing), allow(dead_code))]
+mod record;
 mod records;
 mod run;
 mod shrink;
@@ -33,7 +33,7 @@ pub use choices::Choices;
 pub use draws::{Draws, pick};
 pub use drivers::Harness;
 pub use error::Error;
-pub use event::{Event, EventId};
+pub use event::{Event, EventId, Mark};
 pub use finding::{Finding, Trace};
 pub use input::{MAX_FILE_BYTES, MAX_STEPS};
 pub use law::{Failure, Law, Outcome, Violation};

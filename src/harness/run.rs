@@ -1,11 +1,15 @@
 //! What a target tells the harness while it runs a case.
 
+use std::fs::File;
 use std::hash::{BuildHasher, Hash};
+
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::record::{Note, Record};
 use super::situation::Tally;
 use super::{Event, EventId, Situation, feedback};
 
@@ -23,18 +27,13 @@ pub struct Run {
     pub(super) weight: u64,
     pub(super) last_idle: Option<usize>,
     pub(super) last_state: Option<u64>,
+    /// A copy of the record that outlives the process.
+    pub(super) journal: Option<File>,
     signalled: Vec<u64>,
 }
 
-/// What a recorded run said about its case.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Record {
-    pub description: String,
-    pub events: Vec<Event>,
-    pub setup: Option<Value>,
-    /// By step index; `None` for a step that did nothing.
-    pub steps: Vec<(usize, Option<Value>)>,
-}
+/// Changes whenever a case begins, which tells a watchdog that none is stuck.
+pub(super) static CASES_BEGUN: AtomicU64 = AtomicU64::new(0);
 
 impl Run {
     /// A run that keeps its events, for calling a target or a checker directly.
@@ -44,6 +43,7 @@ impl Run {
 
     /// Forgets the last case, but not the counts of situations.
     pub(super) fn begin(&mut self) {
+        CASES_BEGUN.store(CASES_BEGUN.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
         if self.recording {
             self.record = Record::default();
         }
@@ -52,6 +52,14 @@ impl Run {
         if cfg!(fuzzing) {
             self.signalled.clear();
         }
+    }
+
+    #[cold]
+    fn note(&mut self, note: Note) {
+        if let Some(journal) = &mut self.journal {
+            note.append_to(journal);
+        }
+        self.record.apply(note);
     }
 
     /// Marks a situation as reached.
@@ -102,7 +110,7 @@ impl Run {
     #[inline]
     pub fn describe(&mut self, description: impl FnOnce() -> String) {
         if self.recording {
-            self.record.description = description();
+            self.note(Note::Description(description()));
         }
     }
 
@@ -111,7 +119,7 @@ impl Run {
     pub fn record(&mut self, event: impl FnOnce() -> Event) -> EventId {
         let id = self.record.events.len();
         if self.recording {
-            self.record.events.push(event());
+            self.note(Note::Event(event()));
         }
         id
     }
@@ -119,8 +127,16 @@ impl Run {
     /// Sets the state that an event led to.
     #[inline]
     pub fn observe(&mut self, event: EventId, state: impl FnOnce() -> String) {
-        if let Some(event) = self.record.events.get_mut(event) {
-            event.state = state();
+        if self.recording {
+            self.note(Note::State(event, state()));
+        }
+    }
+
+    /// Marks an event at which the fault first shows. Otherwise a diagram marks the last.
+    #[inline]
+    pub fn blame(&mut self, event: EventId) {
+        if self.recording {
+            self.note(Note::Blame(event));
         }
     }
 
@@ -135,7 +151,7 @@ impl Run {
     pub fn idle(&mut self, index: usize) {
         self.last_idle = Some(index);
         if self.recording {
-            self.record.steps.push((index, None));
+            self.note(Note::Step(index, None));
         }
     }
 
@@ -147,15 +163,17 @@ impl Run {
         if self.recording
             && let Ok(step) = serde_json::to_value(step())
         {
-            self.record.steps.push((index, Some(step)));
+            self.note(Note::Step(index, Some(step)));
         }
     }
 
     /// As [`restate`](Run::restate), for the setup.
     #[inline]
     pub fn restate_setup<Setup: Serialize>(&mut self, setup: impl FnOnce() -> Setup) {
-        if self.recording {
-            self.record.setup = serde_json::to_value(setup()).ok();
+        if self.recording
+            && let Ok(setup) = serde_json::to_value(setup())
+        {
+            self.note(Note::Setup(setup));
         }
     }
 

@@ -44,6 +44,8 @@ pub trait Subject {
     fn declared_situations(&self) -> Vec<Situation>;
     fn remarks(&self, summary: &Summary) -> Vec<String>;
     fn is_repeatable(&self) -> bool;
+    /// Whether to take a short wait for a hang, while shrinking one.
+    fn hurry(&self, _on: bool) {}
 }
 
 struct Typed<'a, T: Target> {

@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 use opfuzz::Summary;
-use opfuzz::entry::runner::{Job, Request};
+use opfuzz::entry::{Job, Request};
 
 use crate::project::Project;
-use crate::worker;
+use crate::{TargetOptions, runner};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A target of the fuzz crate
-    target: String,
+    #[command(flatten)]
+    pub common: TargetOptions,
     /// Stop after this many cases
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     cases: Option<u64>,
@@ -45,8 +45,7 @@ pub fn run(project: &Project, options: &Options) -> Result<Summary> {
         time: options.time.or((!bounded).then_some(DEFAULT_TIME)),
         keep_going: options.keep_going,
         export: options.export.clone(),
-        replay_command: project.replay_command(&options.target),
-        ..Request::default()
+        ..options.common.request(project)?
     };
-    worker::serve(&project.build_runner(&options.target)?, request)
+    runner::serve(&project.build_runner(&options.common.target)?, request)
 }

@@ -1,72 +1,113 @@
-//! `opfuzz fuzz`
+//! `opfuzz fuzz`: keeps an engine running while [`Triage`] explains what it finds.
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::Command;
+use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use opfuzz::Summary;
-use opfuzz::entry::runner::{Reply, Request};
+use opfuzz::entry::{Job, Request, short_hash, write_whole};
 use opfuzz::printable::one_line;
 
-use crate::cargo_fuzz;
+use crate::engine::{Kind, Plan};
+use crate::process::{Group, POLL, interrupts};
+use crate::progress::Progress;
 use crate::project::Project;
-use crate::worker::{self, Worker};
+use crate::runner::Mailbox;
+use crate::triage::Triage;
+use crate::{TargetOptions, seconds};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A target of the fuzz crate
-    target: String,
-    /// Stop after this long [default: run until something is found]
-    #[arg(long, value_name = "SECONDS", value_parser = crate::seconds)]
+    #[command(flatten)]
+    pub common: TargetOptions,
+    /// The engine
+    #[arg(long, value_enum, default_value_t)]
+    engine: Kind,
+    /// Stop after this long [default: at the first violation, or Ctrl-C]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time: Option<Duration>,
-    /// The number of processes
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    /// How many inputs to run at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1024))]
     jobs: u32,
     /// The engine's seed [default: fresh]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     seed: Option<u32>,
+    /// Go on after a violation, and report each distinct one
+    #[arg(long)]
+    keep_going: bool,
 }
 
 pub fn run(project: &Project, options: &Options) -> Result<Summary> {
-    let target = &options.target;
-    let binary = cargo_fuzz::build(project, target)?;
+    let (target, request) = (&options.common.target, options.common.request(project)?);
+    let engine = options.engine.engine();
+    let binary = &engine.build(project, target)?;
     let [corpus, artifacts] =
-        ["corpus", "artifacts"].map(|kind| project.folder.join(kind).join(target));
-    for folder in [&corpus, &artifacts] {
+        &["corpus", "artifacts"].map(|kind| project.folder.join(kind).join(target));
+    let mailbox = Mailbox::new(Request { job: Job::Fuzz, ..request.clone() })?;
+    let (scratch, log) =
+        (&mailbox.request.folder.join("engine"), mailbox.request.folder.join("log"));
+    for folder in [corpus, scratch] {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     }
-    let seed = options.seed.unwrap_or_else(|| fastrand::u32(1..1 << 31));
-    let logs = tempfile::tempdir()?;
-    let log = |job: u32| logs.path().join(job.to_string());
-    let start = |job| {
-        let mut engine = Command::new(&binary);
-        engine.arg(&corpus).arg(format!("-artifact_prefix={}/", artifacts.display()));
-        engine
-            .arg(format!("-seed={}", seed.wrapping_add(job)))
-            .args(["-max_len=16384", "-timeout=60"]);
-        let log = File::create(log(job))?;
-        engine.stdout(log.try_clone()?).stderr(log);
-        let replay_command = project.replay_command(target);
-        Worker::start(
-            &mut engine,
-            Request { time: options.time, replay_command, ..Request::default() },
-        )
+    let plan = Plan { binary, corpus, scratch, limits: request.limits, jobs: options.jobs };
+    let first_seed = options.seed.unwrap_or_else(|| fastrand::u32(1..1 << 31));
+    let mut seeds = (0..).map(|offset| first_seed.wrapping_add(offset));
+    let mut start = |process| {
+        let log = File::options().create(true).append(true).open(&log)?;
+        let mut command = engine.command(&plan, process, seeds.next().unwrap_or_default());
+        Group::start(command.stdout(log.try_clone()?).stderr(log), &mailbox.request)
     };
-    let mut workers = (0..options.jobs).map(start).collect::<Result<Vec<_>>>()?;
-    worker::watch(&mut workers, options.time)?;
-    let mut summary = worker::total(&workers);
-    summary.seed = Some(seed.into());
-    for (job, worker) in (0..).zip(&mut workers) {
-        match (worker.exit_status()?, worker.reply()) {
-            (_, Some(Reply::Failed(cause))) => bail!(cause),
-            (None, _) | (_, Some(Reply::Done(_))) => {}
-            (Some(status), _) => {
-                show_end(&log(job));
+    let mut processes = (0..engine.prepare(&plan)?).map(&mut start).collect::<Result<Vec<_>>>()?;
+
+    let mut progress = Progress::new(options.time);
+    let mut triage = Triage::new(binary, request, artifacts);
+    let in_time = |progress: &Progress| {
+        interrupts() == 0 && options.time.is_none_or(|time| progress.elapsed() < time)
+    };
+    while in_time(&progress) {
+        let statuses = processes.iter_mut().map(Group::exit_status).collect::<Result<Vec<_>>>()?;
+        let (finds, crashes) = (mailbox.request.finds(), engine.crashes(&plan));
+        if !options.keep_going && !finds.is_empty() {
+            break;
+        }
+        let crashed = !crashes.is_empty();
+        triage.take(finds, crashes, options.keep_going, &progress)?;
+        if !options.keep_going && !triage.findings.is_empty() {
+            break;
+        }
+        // libFuzzer ends at each crash.
+        for (process, status) in (0..).zip(statuses) {
+            let Some(status) = status else { continue };
+            mailbox.total().map(drop)?;
+            if !crashed {
+                show_end(&log);
                 bail!("the engine stopped ({status}); its last lines are above");
             }
+            processes[process as usize] = start(process)?;
         }
+        progress.update(|| triage.added_to(mailbox.total().unwrap_or_default()));
+        sleep(4 * POLL);
+    }
+    drop(processes);
+
+    for input in engine.new_inputs(&plan) {
+        let content = fs::read(input)?;
+        write_whole(&corpus.join(short_hash(&content)), &content)?;
+    }
+    if options.keep_going || triage.findings.is_empty() {
+        triage.take(
+            mailbox.request.finds(),
+            engine.crashes(&plan),
+            options.keep_going,
+            &progress,
+        )?;
+    }
+    let mut summary = triage.conclude(mailbox.total()?)?;
+    (summary.seed, summary.seconds) = (Some(first_seed.into()), progress.elapsed().as_secs_f64());
+    if summary.target.is_empty() {
+        summary.target.clone_from(target);
     }
     Ok(summary)
 }

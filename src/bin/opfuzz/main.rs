@@ -1,12 +1,17 @@
 //! The command line. It holds no targets: it builds and starts those of a fuzz crate.
 
-mod cargo_fuzz;
 mod check;
+mod engine;
 mod fuzz;
+mod html;
+mod init;
 mod list;
+mod process;
+mod progress;
 mod project;
 mod replay;
-mod worker;
+mod runner;
+mod triage;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -15,7 +20,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use opfuzz::entry::runner::Job;
+use opfuzz::entry::{Job, Limits, Request};
 use opfuzz::printable::one_line;
 
 use project::Project;
@@ -39,6 +44,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Add a fuzz target, a subject to edit and a test to the current crate
+    Init(init::Options),
     /// List the targets
     List,
     /// Search with a coverage-guided engine
@@ -49,6 +56,35 @@ enum Command {
     Replay(replay::Options),
     /// Shrink a failing case and save the result
     Shrink(replay::Options),
+}
+
+/// What every command that runs a target takes.
+#[derive(clap::Args)]
+struct TargetOptions {
+    /// A target of the fuzz crate
+    target: String,
+    /// Draw the case as a self-contained page
+    #[arg(long, value_name = "OUT", display_order = 50)]
+    html: Option<PathBuf>,
+    /// A case that runs longer is a hang [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, display_order = 50)]
+    timeout: Option<Duration>,
+    /// A case that needs more is a violation
+    #[arg(long, value_name = "MIB", default_value_t = Limits::default().mebibytes, display_order = 50)]
+    memory: u64,
+}
+
+impl TargetOptions {
+    fn request(&self, project: &Project) -> Result<Request> {
+        project.require(&self.target)?;
+        let limits =
+            Limits { time: self.timeout.unwrap_or(Limits::default().time), mebibytes: self.memory };
+        Ok(Request {
+            limits,
+            replay_command: project.replay_command(&self.target),
+            ..Request::default()
+        })
+    }
 }
 
 fn main() -> ExitCode {
@@ -64,18 +100,31 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli) -> Result<ExitCode> {
-    let project = Project::find(cli.fuzz_dir.as_deref())?;
-    let summary = match &cli.command {
-        Command::List => {
-            print(&list::run(&project, cli.json));
-            return Ok(ExitCode::SUCCESS);
+    process::catch_interrupts()?;
+    let project = || Project::find(cli.fuzz_dir.as_deref());
+    let show = |text: String| {
+        print(&text);
+        Ok(ExitCode::SUCCESS)
+    };
+    let (summary, common) = match &cli.command {
+        Command::Init(options) => {
+            return show(init::run(options, cli.fuzz_dir.as_deref(), cli.json)?);
         }
-        Command::Fuzz(options) => fuzz::run(&project, options)?,
-        Command::Check(options) => check::run(&project, options)?,
-        Command::Replay(options) => replay::run(&project, options, Job::Replay)?,
-        Command::Shrink(options) => replay::run(&project, options, Job::Shrink)?,
+        Command::List => return show(list::run(&project()?, cli.json)),
+        Command::Fuzz(options) => (fuzz::run(&project()?, options)?, &options.common),
+        Command::Check(options) => (check::run(&project()?, options)?, &options.common),
+        Command::Replay(options) => {
+            (replay::run(&project()?, options, Job::Replay)?, &options.common)
+        }
+        Command::Shrink(options) => {
+            (replay::run(&project()?, options, Job::Shrink)?, &options.common)
+        }
     };
     print(&if cli.json { serde_json::to_string(&summary)? } else { summary.to_string() });
+    if let Some(Err(error)) = common.html.as_ref().map(|path| html::write(&summary, path)) {
+        eprintln!("error: {}", one_line(&format!("{error:#}")));
+        return Ok(ExitCode::from(2));
+    }
     Ok(summary.exit_code())
 }
 

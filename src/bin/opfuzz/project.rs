@@ -13,6 +13,7 @@ pub struct Project {
     /// Where cargo builds it.
     pub build_folder: PathBuf,
     pub targets: Vec<String>,
+    default_features: Vec<String>,
     /// `--fuzz-dir` as it was given, to repeat in the commands that reports suggest.
     fuzz_dir: Option<PathBuf>,
 }
@@ -42,6 +43,7 @@ impl Project {
             folder: manifest.with_file_name(""),
             build_folder: metadata.target_directory.clone().into(),
             targets: binaries.map(|target| target.name.clone()).collect(),
+            default_features: package.features.get("default").cloned().unwrap_or_default(),
             fuzz_dir: fuzz_dir.map(Into::into),
         })
     }
@@ -52,9 +54,15 @@ impl Project {
         Ok(())
     }
 
+    /// Cargo's options for the crate's default features, with `engine` in libFuzzer's place.
+    pub fn features_for(&self, engine: &str) -> [String; 2] {
+        let others = self.default_features.iter().filter(|feature| *feature != "libfuzzer");
+        let features: Vec<_> = others.cloned().chain([format!("opfuzz/{engine}")]).collect();
+        ["--no-default-features".into(), format!("--features={}", features.join(","))]
+    }
+
     /// Builds the target without an engine, and returns its path.
     pub fn build_runner(&self, target: &str) -> Result<PathBuf> {
-        self.require(target)?;
         let mut build = cargo();
         build.args(["build", "--release", "--message-format=json-render-diagnostics"]);
         // As in an engine's build, so that a case ends the same way in both.

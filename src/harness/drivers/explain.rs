@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::Harness;
 use crate::harness::case_file::CaseFile;
-use crate::harness::run::Record;
+use crate::harness::record::Record;
 use crate::harness::shrink::{Witness, shrink};
 use crate::harness::subject::JsonCase;
-use crate::harness::{Event, Finding, Trace};
+use crate::harness::{Event, Finding, Law, Trace};
 
 /// How often a shrunk case is run again to see that it always fails.
 const CONFIRMATIONS: usize = 8;
@@ -20,11 +20,17 @@ The subject is not deterministic: this case does not always end this way. Likely
   - threads";
 
 impl Harness {
-    pub(super) fn explain(&self, found: Witness) -> Finding {
+    pub(in crate::harness) fn explain(&self, found: Witness) -> Finding {
         let (subject, steps) = (&*self.subject, found.case.steps.len());
         let again = |w: &Witness| Witness::of_fault(subject, w.case.clone(), &w.violation);
         if !subject.is_repeatable() {
-            return self.saved(self.finding(shrink(subject, found), Some(steps)));
+            let hangs = found.violation.law == Law::HANG.name;
+            subject.hurry(hangs);
+            let shrunk = shrink(subject, found.clone());
+            subject.hurry(false);
+            let only_slow = hangs && again(&shrunk).is_none();
+            return self
+                .saved(self.finding(if only_slow { found } else { shrunk }, Some(steps)), None);
         }
         let first_recurrence = (0..CONFIRMATIONS).find_map(|tries| Some((tries, again(&found)?)));
         let (witness, deterministic) = match first_recurrence {
@@ -37,10 +43,14 @@ impl Harness {
         };
         let mut finding = Finding { deterministic, ..self.finding(witness, Some(steps)) };
         finding.notes.extend((!deterministic).then(|| NOT_DETERMINISTIC.into()));
-        self.saved(finding)
+        self.saved(finding, None)
     }
 
-    pub(super) fn finding(&self, witness: Witness, shrunk_from: Option<usize>) -> Finding {
+    pub(in crate::harness) fn finding(
+        &self,
+        witness: Witness,
+        shrunk_from: Option<usize>,
+    ) -> Finding {
         Finding {
             violation: witness.violation,
             trace: self.trace(&witness.case, witness.record),
@@ -50,12 +60,13 @@ impl Harness {
             deterministic: true,
             notes: Vec::new(),
             case_file: None,
+            artifact: None,
             replay: None,
         }
     }
 
     /// What the target recorded or, if it records nothing, the steps themselves.
-    pub(super) fn trace(&self, case: &JsonCase, record: Record) -> Trace {
+    pub(in crate::harness) fn trace(&self, case: &JsonCase, record: Record) -> Trace {
         let mut trace = Trace { description: record.description, resolved: record.events };
         if trace.resolved.is_empty()
             && trace.description.is_empty()
@@ -68,7 +79,7 @@ impl Harness {
         trace
     }
 
-    pub(super) fn saved(&self, mut finding: Finding) -> Finding {
+    pub(in crate::harness) fn saved(&self, mut finding: Finding, label: Option<&str>) -> Finding {
         let Some(folder) = &self.artifacts else { return finding };
         let file = CaseFile {
             target: self.name.clone(),
@@ -77,7 +88,7 @@ impl Harness {
             steps: finding.steps.clone(),
             resolved: finding.trace.resolved.clone(),
         };
-        match file.save(folder) {
+        match file.save(folder, label) {
             Ok(path) => self.located(finding, &path),
             Err(error) => {
                 let case =
@@ -91,7 +102,7 @@ impl Harness {
         }
     }
 
-    pub(super) fn located(&self, finding: Finding, case_file: &Path) -> Finding {
+    pub(in crate::harness) fn located(&self, finding: Finding, case_file: &Path) -> Finding {
         let path = shortest_name(case_file);
         let quoted = shlex::try_quote(&path.to_string_lossy()).ok().map(String::from);
         let replay = (self.replay_command.as_ref().zip(quoted))
@@ -101,24 +112,8 @@ impl Harness {
 }
 
 /// The path without links, and relative to the current folder if it is inside that.
-fn shortest_name(path: &Path) -> PathBuf {
+pub fn shortest_name(path: &Path) -> PathBuf {
     let real = path.canonicalize().unwrap_or_else(|_| path.into());
     let here = Path::new(".").canonicalize().unwrap_or_default();
     real.strip_prefix(here).unwrap_or(&real).into()
-}
-
-#[cfg(all(fuzzing, feature = "libfuzzer"))]
-impl Harness {
-    /// The report for an engine's input or, if it passes, its steps.
-    pub(in crate::harness) fn narrate(&self, bytes: &[u8]) -> String {
-        use crate::harness::{Failure, Run, input};
-        let mut run = Run::recorded();
-        let story = input::decode(&*self.subject, bytes, |case| match case.run(&mut run) {
-            Err(Failure::Violation(violation)) => {
-                self.explain(Witness::new(case.to_json(), *violation, &mut run)).to_string()
-            }
-            _ => self.trace(&case.to_json(), std::mem::take(&mut run.record)).to_string(),
-        });
-        story.unwrap_or_default()
-    }
 }

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use super::subject::Subject;
 use super::{Summary, Target};
+pub use explain::shortest_name;
 pub(super) use session::Session;
 
 /// A named target, ready to be searched, replayed or shrunk.
@@ -48,6 +49,8 @@ pub struct Harness {
     export: Option<PathBuf>,
     replay_command: Option<String>,
     progress: Option<Progress>,
+    /// From this case on, each is written to this file before it runs, in case it ends the process.
+    pub(super) last_case: Option<(u64, PathBuf)>,
 }
 
 type Progress = Box<dyn Fn(&Summary) -> bool>;
@@ -55,14 +58,11 @@ type Progress = Box<dyn Fn(&Summary) -> bool>;
 impl Harness {
     /// Case files go to `artifacts/NAME` unless [`artifacts`](Harness::artifacts) says otherwise.
     pub fn new(name: impl Into<String>, target: impl Target + 'static) -> Self {
-        Self::of_subject(name.into(), Box::new(target))
-    }
-
-    fn of_subject(name: String, subject: Box<dyn Subject>) -> Self {
+        let name = name.into();
         Self {
             artifacts: Some(PathBuf::from("artifacts").join(&name)),
             name,
-            subject,
+            subject: Box::new(target),
             seed: None,
             cases: None,
             time: None,
@@ -70,6 +70,7 @@ impl Harness {
             export: None,
             replay_command: None,
             progress: None,
+            last_case: None,
         }
     }
 

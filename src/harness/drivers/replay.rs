@@ -49,7 +49,7 @@ impl Harness {
                     summary.violations.push(match (shrink, file) {
                         (true, _) => self.explain(witness),
                         (false, Some(_)) => self.located(self.finding(witness, None), path),
-                        (false, None) => self.saved(self.finding(witness, None)),
+                        (false, None) => self.saved(self.finding(witness, None), None),
                     });
                 }
             }

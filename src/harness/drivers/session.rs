@@ -1,13 +1,14 @@
 //! The bookkeeping of one search, whichever driver or engine supplies the cases.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::time::{Duration, Instant};
 
 use super::Harness;
+use crate::harness::case_file::CaseFile;
 use crate::harness::shrink::Witness;
 use crate::harness::subject::Runnable;
-use crate::harness::{Error, Failure, Reached, Run, Summary};
+use crate::harness::{Case, Error, Failure, Outcome, Reached, Run, Summary};
 
 /// This many unknown outcomes in a row end the search.
 const UNKNOWN_IN_A_ROW: u32 = 10;
@@ -46,31 +47,41 @@ impl<'a> Session<'a> {
 
     /// Runs a case, and explains it if it shows a new fault. Returns whether it passed.
     pub fn try_case(&mut self, case: &dyn Runnable) -> Result<bool, Error> {
+        let outcome = self.count_case(case)?;
+        let passed = outcome.is_ok();
+        if let Err(Failure::Violation(violation)) = outcome
+            && !self.summary.violations.iter().any(|f| f.violation.same_fault(&violation))
+        {
+            let found = Witness::new(case.to_json(), *violation, &mut self.run);
+            self.summary.violations.push(self.harness.explain(found));
+            self.next_progress = Duration::ZERO;
+        }
+        Ok(passed)
+    }
+
+    /// Runs a case and adds it to the counts.
+    pub fn count_case(&mut self, case: &dyn Runnable) -> Result<Outcome, Error> {
+        if let Some((from, path)) = &self.harness.last_case
+            && self.summary.cases >= *from
+        {
+            let Case { setup, steps } = case.to_json();
+            let file = CaseFile { setup, steps, ..CaseFile::default() };
+            fs::write(path, file.render()).map_err(|error| Error::file(path, error))?;
+        }
         let outcome = case.run(&mut self.run);
         self.summary.cases += 1;
         self.summary.steps += case.steps() as u64;
         self.write_export()?;
-        let passed = outcome.is_ok();
-        match outcome {
-            Err(Failure::Infrastructure(cause)) => {
-                self.summary.unknown += 1;
-                self.unknown_in_a_row += 1;
-                if self.unknown_in_a_row >= UNKNOWN_IN_A_ROW && self.summary.violations.is_empty() {
-                    return Err(Error::Infrastructure(cause));
-                }
-                return Ok(false);
-            }
-            Err(Failure::Violation(violation))
-                if !self.summary.violations.iter().any(|f| f.violation.same_fault(&violation)) =>
-            {
-                let found = Witness::new(case.to_json(), *violation, &mut self.run);
-                self.summary.violations.push(self.harness.explain(found));
-                self.next_progress = Duration::ZERO;
-            }
-            _ => {}
+        let Err(Failure::Infrastructure(cause)) = &outcome else {
+            self.unknown_in_a_row = 0;
+            return Ok(outcome);
+        };
+        self.summary.unknown += 1;
+        self.unknown_in_a_row += 1;
+        if self.unknown_in_a_row >= UNKNOWN_IN_A_ROW && self.summary.violations.is_empty() {
+            return Err(Error::Infrastructure(cause.clone()));
         }
-        self.unknown_in_a_row = 0;
-        Ok(passed)
+        Ok(outcome)
     }
 
     fn write_export(&mut self) -> Result<(), Error> {

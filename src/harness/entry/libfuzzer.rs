@@ -1,15 +1,16 @@
 //! The libFuzzer entry points.
 
-use std::cell::{Cell, RefCell};
-use std::path::{Path, PathBuf};
-use std::{env, fs, process};
+use std::path::Path;
+use std::sync::LazyLock;
+use std::{env, ffi, fs};
 
 pub use libfuzzer_sys as sys;
 
-use super::runner::{Reply, Request};
-use crate::harness::drivers::Session;
+use super::engine::Worker;
+use super::runner::serve_unless_fuzzing;
+use crate::harness::shrink::Witness;
 use crate::harness::swarm::Shape;
-use crate::harness::{Error, Harness, input, mutate};
+use crate::harness::{Failure, Harness, Run, input, mutate};
 
 #[doc(hidden)]
 #[macro_export]
@@ -23,14 +24,13 @@ macro_rules! __entry_point {
             _argc: *const u8,
             _argv: *const u8,
         ) -> ::std::ffi::c_int {
-            __opfuzz::start($harness());
+            __opfuzz::start($harness);
             0
         }
         #[unsafe(no_mangle)]
         #[allow(improper_ctypes_definitions)]
         extern "C" fn rust_fuzzer_test_input(input: &[u8]) -> i32 {
-            __opfuzz::execute(input);
-            0
+            __opfuzz::execute(input)
         }
         __opfuzz::sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
             __opfuzz::mutate(data, size, max_size, seed)
@@ -41,51 +41,35 @@ macro_rules! __entry_point {
     };
 }
 
-struct Worker {
-    harness: &'static Harness,
-    shape: Shape,
-    session: RefCell<Session<'static>>,
-    request: Option<Request>,
-    /// Where cargo-fuzz wants an input's readable form, which it prints last.
-    story: Option<PathBuf>,
-}
-
-thread_local! {
-    // Never dropped, so that it is still there when exit handlers run.
-    static WORKER: Cell<Option<&'static Worker>> = const { Cell::new(None) };
-}
+/// Where cargo-fuzz wants an input's readable form, which `fmt` and a failing run print last.
+static STORY: LazyLock<Option<ffi::OsString>> =
+    LazyLock::new(|| env::var_os("RUST_LIBFUZZER_DEBUG_PATH"));
 
 fn worker() -> &'static Worker {
-    WORKER.get().expect("libFuzzer calls its target on the thread that initialised it")
+    Worker::current().expect("libFuzzer initialises its target first")
 }
 
-fn give_up(request: Option<&Request>, error: &Error) -> ! {
-    WORKER.set(None);
-    if !request.is_some_and(|request| request.answer(&Reply::Failed(error.to_string()))) {
-        eprintln!("error: {error}");
-    }
-    process::exit(2)
+fn shape() -> Shape {
+    worker().harness.subject.shape()
+}
+
+fn flag(name: &str) -> Option<String> {
+    env::args_os().filter_map(|arg| Some(arg.to_str()?.strip_prefix(name)?.to_owned())).next_back()
 }
 
 /// Sets the process up for `harness`.
-pub fn start(mut harness: Harness) {
-    let request = Request::from_environment().unwrap_or_else(|error| give_up(None, &error));
-    if let Some(request) = &request {
-        harness = request.configure(harness);
-    }
+pub fn start(harness: fn() -> Harness) {
+    let (request, mut harness) = (serve_unless_fuzzing(harness), harness());
     // Case files go beside the engine's artifacts.
-    let prefix = |arg: String| arg.strip_prefix("-artifact_prefix=").map(String::from);
-    if let Some(prefix) = env::args().filter_map(prefix).next_back()
-        && Path::new(&prefix).is_dir()
-    {
+    if let Some(prefix) = flag("-artifact_prefix=").filter(|prefix| Path::new(prefix).is_dir()) {
         harness = harness.artifacts(prefix);
     }
-    let harness = &*Box::leak(Box::new(harness));
-    let session = Session::new(harness).unwrap_or_else(|error| give_up(request.as_ref(), &error));
-    let (shape, session) = (harness.subject.shape(), RefCell::new(session));
-    let story = env::var_os("RUST_LIBFUZZER_DEBUG_PATH").map(PathBuf::from);
-    WORKER.set(Some(Box::leak(Box::new(Worker { harness, shape, session, request, story }))));
-    summarise_at_exit();
+    if flag("-minimize_crash_internal_step=").is_some() {
+        // libFuzzer's minimiser crashes at each step down, and wants no more than that.
+        Worker::start(harness, request, |harness, found| harness.finding(found, None));
+    } else if Worker::start(harness, request, Harness::explain).request.is_none() {
+        summarise_at_exit();
+    }
 }
 
 /// libFuzzer ends a run by calling `exit`, and offers no hook of its own.
@@ -93,55 +77,48 @@ pub fn start(mut harness: Harness) {
 fn summarise_at_exit() {
     unsafe extern "C" {
         // Safe for any function that does not unwind, as `extern "C"` ensures.
-        safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
+        safe fn atexit(callback: extern "C" fn()) -> ffi::c_int;
     }
     extern "C" fn summarise() {
-        let Some(worker) = WORKER.get() else { return };
         // Borrowed if the subject itself called `exit`, which libFuzzer reports.
-        let Ok(session) = worker.session.try_borrow() else { return };
-        match (&worker.request, session.snapshot()) {
-            (Some(request), summary) => _ = request.answer(&Reply::Done(summary)),
-            (None, summary) if summary.cases > 1 => eprint!("{summary}"),
-            _ => {}
+        let session = Worker::current().and_then(|worker| worker.session.try_borrow().ok());
+        if let Some(summary) = session.map(|session| session.snapshot()).filter(|s| s.cases > 1) {
+            eprint!("{summary}");
         }
     }
     atexit(summarise);
 }
 
-/// Runs one input, and ends the process after reporting if it fails.
-pub fn execute(input: &[u8]) {
-    let Worker { harness, session, request, story, .. } = worker();
-    if let Some(path) = story {
-        return fs::write(path, harness.narrate(input)).expect("cargo-fuzz made this file");
+/// Runs one input. Returns -1 to keep it out of the corpus.
+pub fn execute(input: &[u8]) -> i32 {
+    if let Some(path) = &*STORY {
+        fs::write(path, story(worker().harness, input)).expect("cargo-fuzz made this file");
+        return -1;
     }
-    let mut session = session.borrow_mut();
-    let tried = input::decode(&*harness.subject, input, |case| session.try_case(case));
-    if let Some(Err(error)) = tried {
-        give_up(request.as_ref(), &error);
-    }
-    if !session.is_over() {
-        return;
-    }
-    let summary = session.snapshot();
-    let found = !summary.violations.is_empty();
-    match request {
-        Some(request) => _ = request.answer(&Reply::Done(summary)),
-        None => eprint!("{summary}"),
-    }
-    // An abort makes libFuzzer save the input.
-    if found { process::abort() } else { process::exit(0) }
+    if worker().execute(input) { 0 } else { -1 }
+}
+
+/// The report for an input or, if it passes, its steps.
+fn story(harness: &Harness, bytes: &[u8]) -> String {
+    let mut run = Run::recorded();
+    let story = input::decode(&*harness.subject, bytes, |case| match case.run(&mut run) {
+        Err(Failure::Violation(violation)) => {
+            harness.explain(Witness::new(case.to_json(), *violation, &mut run)).to_string()
+        }
+        _ => harness.trace(&case.to_json(), std::mem::take(&mut run.record)).to_string(),
+    });
+    story.unwrap_or_default()
 }
 
 /// libFuzzer's custom mutator.
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let mut own = |bytes: &mut [u8], size| sys::fuzzer_mutate(bytes, size, bytes.len());
-    let changed = mutate::mutate(&data[..size], max_size, seed.into(), worker().shape, &mut own);
-    deliver(&changed, data)
+    deliver(&mutate::mutate(&data[..size], max_size, seed.into(), shape(), &mut own), data)
 }
 
 /// libFuzzer's custom crossover.
 pub fn cross_over(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
-    deliver(&mutate::cross_over(first, second, out.len(), seed.into(), worker().shape), out)
+    deliver(&mutate::cross_over(first, second, out.len(), seed.into(), shape()), out)
 }
 
 fn deliver(input: &[u8], out: &mut [u8]) -> usize {

@@ -1,17 +1,28 @@
 //! What [`fuzz_target!`](crate::fuzz_target) expands to. Not a stable interface.
 
-#[cfg(all(fuzzing, feature = "libfuzzer"))]
+#[cfg(fuzzing)]
+mod engine;
+#[cfg(unix)]
+mod isolated;
+#[cfg(all(fuzzing, feature = "libfuzzer", not(any(feature = "afl", feature = "honggfuzz"))))]
 pub mod libfuzzer;
-pub mod runner;
+#[cfg(all(fuzzing, any(feature = "afl", feature = "honggfuzz")))]
+mod persistent;
+mod request;
+mod runner;
 
 use std::path::Path;
 
-use super::{Harness, Target};
+pub use super::case_file::{short_hash, write_whole};
+pub use super::drivers::shortest_name;
+use super::summary::print_result;
+use super::{Error, Harness, Target};
+pub use request::{Job, Limits, REQUEST_VARIABLE, Reply, Request};
 
 /// Makes a file of a fuzz crate into a fuzz target.
 ///
-/// Built by cargo-fuzz, it is a libFuzzer target with step-level mutation. Built by plain cargo,
-/// it serves `opfuzz check`, `replay` and `shrink`. The argument is a [`Target`], or a [`Harness`]
+/// Built by cargo-fuzz, cargo-afl or cargo-hfuzz, it is a target for that engine. Built by plain
+/// cargo, it serves `opfuzz check`, `replay` and `shrink`. The argument is a [`Target`], or a [`Harness`]
 /// to give it a name other than the file's.
 ///
 /// ```text
@@ -29,7 +40,7 @@ macro_rules! fuzz_target {
     };
 }
 
-#[cfg(not(all(fuzzing, feature = "libfuzzer")))]
+#[cfg(not(all(fuzzing, feature = "libfuzzer", not(any(feature = "afl", feature = "honggfuzz")))))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __entry_point {
@@ -37,9 +48,20 @@ macro_rules! __entry_point {
         // The file says `no_main`, as libFuzzer needs, so this is the C entry point.
         #[cfg_attr(not(test), unsafe(no_mangle))]
         extern "C" fn main() -> ::std::ffi::c_int {
-            $crate::entry::runner::serve($harness()).into()
+            $crate::entry::main($harness).into()
         }
     };
+}
+
+/// The `main` of every build but libFuzzer's. Returns the exit status.
+pub fn main(harness: fn() -> Harness) -> u8 {
+    let request = runner::serve_unless_fuzzing(harness);
+    #[cfg(all(fuzzing, any(feature = "afl", feature = "honggfuzz")))]
+    persistent::run(harness, &request);
+    match request {
+        Some(request) => request.finish(Err(Error::Usage("it was built without an engine".into()))),
+        None => print_result(harness().check()),
+    }
 }
 
 /// What `fuzz_target!` accepts.

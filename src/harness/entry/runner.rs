@@ -1,116 +1,81 @@
-//! How the `opfuzz` binary and a target's process talk.
-//!
-//! The request is in the environment and the reply in a file, which leaves the arguments to the
-//! engine and standard output to the subject.
+//! Does the command line's jobs inside a target's process, whatever it was built for.
 
-use std::path::PathBuf;
-use std::time::Duration;
-use std::{env, fs};
+use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+use std::{process, thread};
 
-use serde::{Deserialize, Serialize};
-
-use crate::harness::case_file::write_whole;
+use super::{Job, Limits, Request};
+use crate::harness::run::CASES_BEGUN;
+use crate::harness::shrink::Witness;
 use crate::harness::summary::print_result;
-use crate::harness::{Error, Harness, Summary};
+use crate::harness::{Error, Harness, Run, Summary, Violation, input};
 
-/// The variable that holds the [`Request`], as JSON.
-pub const REQUEST_VARIABLE: &str = "OPFUZZ_REQUEST";
+/// The exit status of a process whose case did not end, as with `timeout`.
+pub const STUCK: i32 = 124;
 
-/// What the command line wants of a target.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub struct Request {
-    pub job: Job,
-    pub seed: Option<u64>,
-    pub cases: Option<u64>,
-    pub time: Option<Duration>,
-    pub keep_going: bool,
-    pub export: Option<PathBuf>,
-    pub replay_command: String,
-    /// Rewritten with a [`Reply`] as the job goes on.
-    pub reply: PathBuf,
-}
-
-/// The driver to use.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub enum Job {
-    #[default]
-    Search,
-    Exhaust,
-    Replay(PathBuf),
-    Shrink(PathBuf),
-}
-
-/// How far the job has come.
-#[derive(Debug, Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub enum Reply {
-    Running(Summary),
-    Done(Summary),
-    Failed(String),
-}
-
-impl Request {
-    pub(super) fn from_environment() -> Result<Option<Self>, Error> {
-        let Ok(text) = env::var(REQUEST_VARIABLE) else { return Ok(None) };
-        serde_json::from_str(&text).map_err(|error| {
-            Error::Usage(format!("the opfuzz binary and library differ in version: {error}"))
-        })
+/// Does the requested job and ends the process, unless the job is the engine's or there is none.
+pub fn serve_unless_fuzzing(harness: fn() -> Harness) -> Option<Request> {
+    let request = Request::from_environment()
+        .unwrap_or_else(|error| process::exit(print_result(Err(error)).into()))?;
+    limit_memory(request.limits);
+    if matches!(request.job, Job::Fuzz) {
+        return Some(request);
     }
-
-    pub(super) fn configure(&self, mut harness: Harness) -> Harness {
-        if let Some(seed) = self.seed {
-            harness = harness.seed(seed);
-        }
-        if let Some(cases) = self.cases {
-            harness = harness.cases(cases);
-        }
-        if let Some(time) = self.time {
-            harness = harness.time(time);
-        }
-        if let Some(file) = &self.export {
-            harness = harness.export(file);
-        }
-        if self.keep_going {
-            harness = harness.keep_going();
-        }
-        // If the reply's folder is gone, so is whoever asked.
-        let request = self.clone();
-        harness
-            .replay_command(&self.replay_command)
-            .progress(move |summary| request.answer(&Reply::Running(summary.clone())))
+    if !request.isolate {
+        start_watchdog(request.limits.time);
     }
-
-    /// Returns whether the reply was written.
-    pub(super) fn answer(&self, reply: &Reply) -> bool {
-        serde_json::to_vec(reply).is_ok_and(|json| write_whole(&self.reply, &json).is_ok())
-    }
-
-    /// The latest reply, if there is one.
-    pub fn read_reply(&self) -> Option<Reply> {
-        serde_json::from_slice(&fs::read(&self.reply).ok()?).ok()
-    }
-}
-
-/// Does the requested job, or a short random search if started by hand. Returns the exit status.
-pub fn serve(harness: Harness) -> u8 {
-    match Request::from_environment() {
-        Ok(Some(request)) => work(&request, harness),
-        Ok(None) => print_result(harness.check()),
-        Err(error) => print_result(Err(error)),
-    }
-}
-
-fn work(request: &Request, harness: Harness) -> u8 {
-    let harness = request.configure(harness);
+    let harness = request.configure(harness());
+    #[cfg(unix)]
+    let harness =
+        if request.isolate { super::isolated::isolate(harness, &request) } else { harness };
     let result = match &request.job {
         Job::Search => harness.check(),
         Job::Exhaust => harness.exhaust(),
         Job::Replay(path) => harness.replay(path),
-        Job::Shrink(path) => harness.shrink(path),
+        Job::Explain(path, violation) if !request.isolate => explain(&harness, path, violation),
+        Job::Shrink(path) | Job::Explain(path, _) => harness.shrink(path),
+        #[cfg(unix)]
+        Job::Once(path) => super::isolated::run_once(&harness, path).map(|()| Summary::default()),
+        job => Err(Error::Usage(format!("cannot do {job:?} here"))),
     };
-    let status = result.as_ref().map_or(2, Summary::status);
-    request.answer(&result.map_or_else(|error| Reply::Failed(error.to_string()), Reply::Done));
-    status
+    process::exit(request.finish(result).into())
+}
+
+fn explain(harness: &Harness, path: &Path, violation: &Violation) -> Result<Summary, Error> {
+    let case = input::load(&*harness.subject, path)?.case;
+    let finding = harness.explain(Witness::new(case, violation.clone(), &mut Run::default()));
+    Ok(Summary { violations: vec![finding], ..Summary::default() })
+}
+
+/// Makes a runaway allocation fail at once, rather than take the machine down.
+#[cfg(unix)]
+fn limit_memory(limits: Limits) {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    for (resource, limit) in
+        [(Resource::Data, limits.mebibytes.saturating_mul(1 << 20)), (Resource::Core, 0)]
+    {
+        // It fails only if the system's own limit is lower already.
+        _ = setrlimit(resource, Rlimit { current: Some(limit), ..getrlimit(resource) });
+    }
+}
+
+#[cfg(not(unix))]
+fn limit_memory(_: Limits) {}
+
+/// Ends the process if a case runs too long.
+fn start_watchdog(limit: Duration) {
+    thread::spawn(move || {
+        let (mut case, mut since) = (0, Instant::now());
+        loop {
+            thread::sleep(Duration::from_millis(50));
+            let now = CASES_BEGUN.load(Ordering::Relaxed);
+            if now != case || now == 0 {
+                (case, since) = (now, Instant::now());
+            }
+            if since.elapsed() > limit {
+                process::exit(STUCK);
+            }
+        }
+    });
 }

@@ -1,7 +1,7 @@
 //! A recorded run of a failing case.
 
 use super::tree;
-use crate::harness::run::Record;
+use crate::harness::record::Record;
 use crate::harness::subject::{JsonCase, Subject};
 use crate::harness::{Failure, Run, Violation};
 
@@ -25,6 +25,7 @@ impl Size {
     }
 }
 
+#[derive(Clone)]
 pub struct Witness {
     pub case: JsonCase,
     pub violation: Violation,

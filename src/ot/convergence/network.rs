@@ -250,8 +250,11 @@ impl<'a, T: OtType> Network<'a, T> {
         Ok(())
     }
 
-    fn compare(&self, a: usize, b: usize) -> Outcome {
+    fn compare(&mut self, a: usize, b: usize) -> Outcome {
         CONVERGENCE.require(self.sites[a].doc == self.sites[b].doc, || {
+            for &(.., event) in [a, b].iter().filter_map(|&site| self.sites[site].applied.last()) {
+                self.with.run.blame(event);
+            }
             format!("{}\n{}", self.account(a.min(b)), self.account(a.max(b)))
         })
     }

@@ -1,13 +1,12 @@
 //! Searches for the zoo's faults, each from nothing, and says how long each took.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::path::Path;
+use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Parser;
-use opfuzz::entry::runner::{REQUEST_VARIABLE, Reply, Request};
 use opfuzz::{Harness, Summary};
 use opfuzz_zoo::{Specimen, specimens};
 
@@ -16,9 +15,9 @@ struct Options {
     /// Only the subjects whose names start with this
     #[arg(default_value = "")]
     prefix: String,
-    /// Search with this libFuzzer build of zoo/fuzz, from an empty corpus, not at random
-    #[arg(long, value_name = "BINARY")]
-    libfuzzer: Option<PathBuf>,
+    /// Search with `opfuzz fuzz` and this engine, from an empty corpus, not at random
+    #[arg(long)]
+    engine: Option<String>,
     /// Try seeds 1 to N
     #[arg(long, default_value_t = 1, value_name = "N")]
     seeds: u64,
@@ -46,7 +45,7 @@ fn main() -> Result<ExitCode> {
         for seed in 1..=options.seeds {
             harness = harness.artifacts(scratch.path()).seed(seed);
             harness = harness.time(Duration::from_secs(options.time));
-            let summary = search(&options, &harness, seed, scratch.path())?;
+            let summary = search(&options, &harness, seed)?;
             match expected.judge(&summary) {
                 Ok(()) => passed += 1,
                 Err(complaint) => {
@@ -71,21 +70,24 @@ fn main() -> Result<ExitCode> {
     Ok(u8::from(failed > 0 || passed == 0).into())
 }
 
-fn search(options: &Options, harness: &Harness, seed: u64, scratch: &Path) -> Result<Summary> {
-    let Some(binary) = &options.libfuzzer else { return Ok(harness.check()?) };
-    let request = Request { reply: scratch.join(format!("reply-{seed}")), ..Request::default() };
-    Command::new(binary)
-        .env("OPFUZZ_SUBJECT", harness.name())
-        .env(REQUEST_VARIABLE, serde_json::to_string(&request)?)
-        .args([format!("-seed={seed}"), format!("-max_total_time={}", options.time)])
-        .args([format!("-artifact_prefix={}/", scratch.display()), "-max_len=16384".into()])
-        .stderr(Stdio::null())
-        .status()
-        .with_context(|| format!("cannot start {}", binary.display()))?;
-    match request.read_reply() {
-        Some(Reply::Done(summary)) => Ok(summary),
-        other => bail!("{} ended without a result: {other:?}", harness.name()),
+fn search(options: &Options, harness: &Harness, seed: u64) -> Result<Summary> {
+    let Some(engine) = &options.engine else { return Ok(harness.check()?) };
+    // A corpus that has met this subject would not be empty.
+    let fuzz_dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz");
+    let corpus = fuzz_dir.join("corpus");
+    if corpus.exists() {
+        fs::remove_dir_all(corpus)?;
     }
+    let opfuzz = std::env::current_exe()?.with_file_name("opfuzz");
+    let output = Command::new(&opfuzz)
+        .env("OPFUZZ_SUBJECT", harness.name())
+        .args(["fuzz", "specimen", "--json", "--engine", engine, "--seed", &seed.to_string()])
+        .args(["--time", &options.time.to_string(), "--fuzz-dir"])
+        .arg(fuzz_dir)
+        .output()
+        .with_context(|| format!("cannot start {}; build it first", opfuzz.display()))?;
+    serde_json::from_slice(&output.stdout)
+        .with_context(|| format!("{}: {}", harness.name(), String::from_utf8_lossy(&output.stderr)))
 }
 
 fn keep(case_file: &Path, name: &str) -> Result<()> {

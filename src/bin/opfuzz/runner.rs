@@ -1,0 +1,98 @@
+//! Has a target's binary do a job, even if a case hangs or ends the process.
+
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::thread::sleep;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use opfuzz::Summary;
+use opfuzz::entry::{Job, Reply, Request};
+use tempfile::TempDir;
+
+use crate::process::{Group, POLL, interrupts};
+use crate::progress::Progress;
+
+/// A request with a folder for its replies.
+pub struct Mailbox {
+    pub request: Request,
+    _folder: TempDir,
+}
+
+impl Mailbox {
+    pub fn new(request: Request) -> Result<Self> {
+        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let request = Request { folder: folder.path().into(), ..request };
+        Ok(Self { request, _folder: folder })
+    }
+
+    /// What all the processes have done so far, added up.
+    pub fn total(&self) -> Result<Summary> {
+        let mut total = None::<Summary>;
+        for reply in self.request.replies() {
+            match (reply, &mut total) {
+                (Reply::Failed(cause), _) => bail!(cause),
+                (Reply::Running(summary) | Reply::Done(summary), Some(total)) => {
+                    total.merge(summary)
+                }
+                (Reply::Running(summary) | Reply::Done(summary), None) => total = Some(summary),
+            }
+        }
+        Ok(total.unwrap_or_default())
+    }
+
+    /// The summary so far, and how the process ended if it did not finish the job.
+    fn attempt(&self, binary: &Path) -> Result<(Summary, Option<ExitStatus>)> {
+        let searches = matches!(self.request.job, Job::Search | Job::Exhaust);
+        let (mut progress, interrupted) = (Progress::new(self.request.time), interrupts());
+        let mut process = Group::start(Command::new(binary).stdout(io::stderr()), &self.request)?;
+        loop {
+            if let Some(status) = process.exit_status()? {
+                let done =
+                    self.request.replies().iter().any(|reply| matches!(reply, Reply::Done(_)));
+                return Ok((self.total()?, (!done).then_some(status)));
+            }
+            match (interrupts() > interrupted, searches) {
+                (true, true) => return Ok((self.total()?, None)),
+                (true, false) => bail!("interrupted"),
+                (false, true) => progress.update(|| self.total().unwrap_or_default()),
+                (false, false) => {}
+            }
+            sleep(POLL);
+        }
+    }
+}
+
+pub fn serve(binary: &Path, request: Request) -> Result<Summary> {
+    let (mut summary, death) = Mailbox::new(request.clone())?.attempt(binary)?;
+    let Some(status) = death else { return Ok(summary) };
+    let searches = matches!(request.job, Job::Search | Job::Exhaust);
+    if request.isolate || searches && summary.target.is_empty() {
+        bail!("the target ended outside any case ({status}); is it an opfuzz::fuzz_target!?");
+    }
+    if !searches {
+        return serve(binary, Request { isolate: true, ..request });
+    }
+
+    eprintln!("a case hung or ended the process; repeating the search to isolate it");
+    let repeat = Mailbox::new(Request {
+        seed: summary.seed,
+        write_cases_from: Some(summary.cases),
+        time: Some(Duration::from_secs_f64(summary.seconds * 2.0 + 60.0)),
+        export: None,
+        dry: true,
+        ..request.clone()
+    })?;
+    let (_, died_again) = repeat.attempt(binary)?;
+    let job = Job::Shrink(repeat.request.last_case());
+    let isolated =
+        died_again.map(|_| serve(binary, Request { job, isolate: true, export: None, ..request }));
+    match isolated.transpose()? {
+        Some(found) if !found.violations.is_empty() => summary.merge(found),
+        _ => bail!(
+            "the search ended with {status}, but no single case does that; is state kept between cases?"
+        ),
+    }
+    Ok(summary)
+}

@@ -1,0 +1,70 @@
+//! cargo-fuzz's own commands on opfuzz targets.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::*;
+
+const QUICK_BUILD: &str = "--sanitizer none -O --debug-assertions";
+
+#[test]
+fn a_plain_run_passes_and_leaves_git_clean() {
+    let status = || run(&mut command("git", "status --porcelain")).out;
+    let before = status();
+    let Ran { err, .. } =
+        run(&mut command("cargo", "fuzz run ot_convergence -- -max_total_time=3")).exits(0);
+    assert!(err.contains("no violation found"), "{err}");
+    assert_eq!(status(), before);
+}
+
+#[test]
+fn a_failing_run_ends_at_the_report_and_tmin_shortens_its_artifact() {
+    for subject in FAULTS {
+        let cargo_fuzz = |verb: &str, words: &str| {
+            let words = format!("fuzz {verb} {QUICK_BUILD} --fuzz-dir zoo/fuzz specimen {words}");
+            run(command("cargo", &words).env("OPFUZZ_SUBJECT", subject))
+        };
+        _ = fs::remove_dir_all(Path::new(ROOT).join("zoo/fuzz/corpus"));
+        let Ran { err, .. } = cargo_fuzz("run", "-- -max_total_time=120 -seed=1").exits(1);
+        assert!(err.lines().rev().take(50).any(|line| line.contains("violated: ")), "{err}");
+
+        let artifact = |err: &str, heading| {
+            let after = err.rsplit_once(heading).unwrap().1;
+            Path::new(ROOT).join(after.split_whitespace().next().unwrap())
+        };
+        let found = artifact(&err, "Failing input:");
+        // Empty steps, so that there is surely something to remove.
+        let padded = found.with_extension("padded");
+        fs::write(&padded, [fs::read(found).unwrap(), vec![0xf7], vec![0; 50]].concat()).unwrap();
+        let Ran { err, .. } =
+            cargo_fuzz("tmin", &format!("--runs 300 {}", padded.display())).exits(0);
+        let smaller = artifact(&err, "Minimized artifact:");
+        assert!(fs::read(&smaller).unwrap().len() < fs::read(padded).unwrap().len());
+        run(on_zoo(subject, "replay", "").arg(smaller)).exits(1);
+    }
+}
+
+#[test]
+fn cmin_fmt_and_coverage_work_on_every_target() {
+    for target in run(&mut opfuzz("list")).out.lines() {
+        // cmin replaces the folder that it is given.
+        let scratch = tempfile::tempdir_in(Path::new(ROOT).join("target")).unwrap();
+        let corpus = scratch.path().join("corpus");
+        fs::create_dir(&corpus).unwrap();
+        let seed = Path::new(ROOT).join("corpus").join(target).join("seed-03");
+        for copy in ["a", "b"] {
+            fs::copy(&seed, corpus.join(copy)).unwrap();
+        }
+        let cargo_fuzz = |words: String, input: &Path| {
+            run(command("cargo", &format!("fuzz {words} {target}")).arg(input)).exits(0)
+        };
+
+        cargo_fuzz(format!("cmin {QUICK_BUILD}"), &corpus);
+        assert_eq!(fs::read_dir(&corpus).unwrap().count(), 1, "{target}");
+        let Ran { err, .. } = cargo_fuzz(format!("fmt {QUICK_BUILD}"), &seed);
+        assert!(err.contains("  1  "), "{target}: {err}");
+        cargo_fuzz("coverage --sanitizer none --dev --target-dir target/coverage --llvm-path /usr/lib/llvm-22/bin".into(), &corpus);
+        let profile = Path::new(ROOT).join("fuzz/coverage").join(target).join("coverage.profdata");
+        assert!(profile.metadata().unwrap().len() > 10_000, "{target}");
+    }
+}
