@@ -1,6 +1,8 @@
 //! The trait that the author of an OT type implements.
 
-use std::fmt::{self, Debug, Display};
+use std::fmt::{self, Debug, Display, Write};
+
+use serde_json::Value;
 
 use crate::{Choices, Run, Situation};
 
@@ -52,7 +54,8 @@ impl Display for OtError {
 
 /// An OT type: documents, operations on them, and how concurrent operations are reconciled.
 ///
-/// Four functions are required. Each of the others brings more checks.
+/// Four functions are required. Each of the others brings more checks. A function that is known
+/// only at run time can return [`OtError::Unsupported`], as the defaults do.
 pub trait OtType {
     /// A document.
     type Doc: Clone + PartialEq + Debug;
@@ -90,6 +93,110 @@ pub trait OtType {
     /// both so that `second` comes first. Factorise and streams need it.
     fn transpose(&self, _first: &mut Self::Op, _second: &mut Self::Op) -> OtResult {
         Err(OtError::Unsupported)
+    }
+
+    /// Whether the type claims TP2: an operation is rewritten alike whichever way round two others
+    /// were applied. Peers need it; clients of one server do not.
+    fn tp2(&self) -> bool {
+        false
+    }
+
+    /// Undoes a transform: given what `transform(op, other, side)` returned, gives `op` back.
+    fn prune(&self, _transformed: &Self::Op, _other: &Self::Op, _side: Side) -> OtResult<Self::Op> {
+        Err(OtError::Unsupported)
+    }
+
+    /// The operation that undoes `op`.
+    fn invert(&self, _op: &Self::Op) -> OtResult<Self::Op> {
+        Err(OtError::Unsupported)
+    }
+
+    /// The operation that undoes `op`, which was made for `doc`.
+    fn invert_with_doc(&self, _op: &Self::Op, _doc: &Self::Doc) -> OtResult<Self::Op> {
+        Err(OtError::Unsupported)
+    }
+
+    /// Adds to `op`, from the `doc` that it was made for, what [`invert`](OtType::invert) needs.
+    fn make_invertible(&self, _op: &Self::Op, _doc: &Self::Doc) -> OtResult<Self::Op> {
+        Err(OtError::Unsupported)
+    }
+
+    /// Splits `op` into operations that, applied in order, have its effect.
+    fn shatter(&self, _op: &Self::Op) -> OtResult<Vec<Self::Op>> {
+        Err(OtError::Unsupported)
+    }
+
+    /// The canonical form of `op`.
+    fn normalize(&self, _op: &Self::Op) -> OtResult<Self::Op> {
+        Err(OtError::Unsupported)
+    }
+
+    /// An operation that turns `from` into `to`.
+    fn diff(&self, _from: &Self::Doc, _to: &Self::Doc) -> OtResult<Self::Op> {
+        Err(OtError::Unsupported)
+    }
+
+    /// An operation that turns `to` into `from`, and one that turns `from` into `to`. Also known as
+    /// `diffX`.
+    fn diff_both(&self, _from: &Self::Doc, _to: &Self::Doc) -> OtResult<(Self::Op, Self::Op)> {
+        Err(OtError::Unsupported)
+    }
+
+    /// A document as JSON. Exports use it too.
+    fn serialize(&self, _doc: &Self::Doc) -> OtResult<Value> {
+        Err(OtError::Unsupported)
+    }
+
+    /// Reads what [`serialize`](OtType::serialize) wrote.
+    fn deserialize(&self, _json: Value) -> OtResult<Self::Doc> {
+        Err(OtError::Unsupported)
+    }
+
+    /// An operation as JSON. Exports use it too.
+    fn serialize_op(&self, _op: &Self::Op) -> OtResult<Value> {
+        Err(OtError::Unsupported)
+    }
+
+    /// Reads what [`serialize_op`](OtType::serialize_op) wrote.
+    fn deserialize_op(&self, _json: Value) -> OtResult<Self::Op> {
+        Err(OtError::Unsupported)
+    }
+
+    /// Whether two operations are identical, for types that keep them in a canonical form. TP2,
+    /// `prune` and `normalize` are then held to equal operations, and not only to equal effects.
+    fn same_op(&self, _a: &Self::Op, _b: &Self::Op) -> Option<bool> {
+        None
+    }
+
+    /// Where a cursor in the [`text`](OtType::text) is after `op`. If `own`, the cursor is that of
+    /// the operation's author, and may go anywhere in the text.
+    fn transform_cursor(&self, _cursor: usize, _op: &Self::Op, _own: bool) -> OtResult<usize> {
+        Err(OtError::Unsupported)
+    }
+
+    /// The cursor that follows the first `chars` characters of the text, for types whose cursors
+    /// count something else, such as bytes or UTF-16 units.
+    fn cursor_at(&self, _doc: &Self::Doc, chars: usize) -> usize {
+        chars
+    }
+
+    /// Where a presence, such as the path of a selected node, is after `op`; `None` if it is gone.
+    fn transform_presence(&self, _presence: &Value, _op: &Self::Op) -> OtResult<Option<Value>> {
+        Err(OtError::Unsupported)
+    }
+
+    /// Every presence that is valid in `doc`, each with a name for what it points at. A thing keeps
+    /// its name through edits, and no new thing takes it: [`Choices::id`] gives such names.
+    fn presences(&self, _doc: &Self::Doc) -> Vec<(Value, String)> {
+        Vec::new()
+    }
+
+    /// Roughly how many bytes `doc` takes, so that some documents can be grown and none without
+    /// limit. The default measures its `Debug` form.
+    fn size(&self, doc: &Self::Doc) -> usize {
+        let mut length = Length(0);
+        _ = write!(length, "{doc:?}");
+        length.0
     }
 
     /// Checks that an operation is well formed. It is called on each one that is stored or
@@ -133,4 +240,14 @@ pub trait OtType {
 
     /// Marks what is interesting about two concurrent operations that are about to be transformed.
     fn notice(&self, _left: &Self::Op, _right: &Self::Op, _run: &mut Run) {}
+}
+
+/// Counts what is written to it.
+struct Length(usize);
+
+impl Write for Length {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0 += text.len();
+        Ok(())
+    }
 }
