@@ -4,7 +4,7 @@ use std::slice;
 
 use super::calls::Datum;
 use super::edits::Edit;
-use super::judge::{Judge, Tried, show_ops, table};
+use super::judge::{Judge, Tried, contrast, show_ops, table};
 use super::rules::Rule;
 use super::single::{Link, Origin};
 use crate::Outcome;
@@ -110,7 +110,7 @@ fn round_trip<T: OtType>(judge: &mut Judge<T>, doc: &T::Doc) -> Tried<T::Doc> {
     let copy =
         judge.call(name, &arguments, |ot| ot.deserialize(json.clone()), |d| Datum::Doc(d))?;
     judge.require(Rule::Serialize, copy == *doc, || {
-        let (doc, copy) = (ot.show_doc(doc), ot.show_doc(&copy));
+        let [doc, copy] = contrast(ot, [doc, &copy]);
         table([("the document", doc), ("is written as", json.to_string()), ("and read as", copy)])
     })?;
     Ok(copy)

@@ -30,6 +30,7 @@ impl<T: OtType> Datum<'_, T> {
             Self::Doc(doc) => ot.show_doc(doc),
             Self::Op(op) => ot.show_op(op),
             Self::Ops(ops) => ops.iter().map(|op| ot.show_op(op)).collect::<Vec<_>>().join(", "),
+            Self::Side(side) => format!("{side:?}"),
             plain => plain.to_json(ot).to_string(),
         }
     }

@@ -4,7 +4,7 @@ use std::slice;
 
 use super::branch::Branch;
 use super::calls::Datum;
-use super::judge::{Judge, Tried, show_ops, table};
+use super::judge::{Judge, Tried, contrast, show_ops, table};
 use super::rules::Rule;
 use super::single::{Link, Origin};
 use crate::Outcome;
@@ -23,13 +23,19 @@ struct Leg<T: OtType> {
     docs: Vec<T::Doc>,
 }
 
+impl<T: OtType> Leg<T> {
+    fn end(&self) -> &T::Doc {
+        self.docs.last().expect("a branch has an edit")
+    }
+}
+
 /// Both legs of a pair.
 pub struct Diamond<T: OtType>([Leg<T>; 2]);
 
 impl<T: OtType> Diamond<T> {
     /// The document at which the legs meet.
     pub fn merged(&self) -> &T::Doc {
-        self.0[0].docs.last().expect("a branch has an edit")
+        self.0[0].end()
     }
 }
 
@@ -59,13 +65,14 @@ impl<T: OtType> Pair<'_, T> {
                 docs.push(doc.map_err(|stop| stop.with_remark(place))?);
             }
         }
-        judge.require(Rule::Convergence, legs[0].docs.last() == legs[1].docs.last(), || {
-            let ot = judge.ot;
-            table(self.0.iter().zip(&legs).flat_map(|(branch, leg)| {
-                leg.ops.iter().zip(&leg.docs).map(|(op, doc)| {
-                    (format!("site {} receives {}", branch.site, ot.show_op(op)), ot.show_doc(doc))
-                })
-            }))
+        let ends = legs.each_ref().map(Leg::end);
+        judge.require(Rule::Convergence, ends[0] == ends[1], || {
+            let (ot, sites) = (judge.ot, self.0.map(|branch| branch.site));
+            let received = sites.iter().zip(&legs);
+            let received =
+                received.map(|(n, leg)| (format!("site {n} receives"), show_ops(ot, &leg.ops)));
+            let held = sites.iter().map(|n| format!("site {n} holds")).zip(contrast(ot, ends));
+            table(received.chain(held))
         })?;
         Ok(Diamond(legs))
     }
@@ -287,9 +294,8 @@ fn same_effect<T: OtType>(
     let results = [judge.apply_all(rule, doc, ways[0].1)?, judge.apply_all(rule, doc, ways[1].1)?];
     judge.require(rule, results[0] == results[1], || {
         let ot = judge.ot;
-        let rows = ways.iter().zip(&results).map(|((way, ops), result)| {
-            let ops = show_ops(ot, ops);
-            (format!("  {way}"), format!("{ops} gives {}", ot.show_doc(result)))
+        let rows = ways.iter().zip(contrast(ot, results.each_ref())).map(|((way, ops), result)| {
+            (format!("  {way}"), format!("{} gives {result}", show_ops(ot, ops)))
         });
         format!("on {}, what site {site} did, transformed\n{}", ot.show_doc(doc), table(rows))
     })

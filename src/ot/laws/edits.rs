@@ -5,7 +5,7 @@ use std::ops::Range;
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 
-use super::judge::{Judge, Stop, Tried, table};
+use super::judge::{Judge, Stop, Tried, contrast, table};
 use super::rules::Rule;
 use crate::ot::intention::Intention;
 use crate::ot::{OtType, shared_laws as shared};
@@ -131,7 +131,8 @@ impl<T: OtType> Judge<'_, T> {
             let applied = judge.apply(Rule::Generator, doc, &edit.op);
             let applied = applied.map_err(|stop| blame_generator(stop, invalid))?;
             judge.require(Rule::Apply, applied == edit.after, || {
-                let [doc, applied, expected] = [doc, &applied, &edit.after].map(|d| ot.show_doc(d));
+                let (doc, [applied, expected]) =
+                    (ot.show_doc(doc), contrast(ot, [&applied, &edit.after]));
                 let op = ot.show_op(&edit.op);
                 let rows =
                     [("on", doc), ("apply gives", applied), ("the generator expects", expected)];

@@ -146,18 +146,21 @@ impl<T: OtType> Judge<'_, T> {
         what: impl Fn(&T) -> String,
     ) -> Tried {
         let (ot, reached) = (self.ot, self.apply_all(rule, from, ops));
-        let outcome = match reached {
+        let (wanted, outcome) = match reached {
             Ok(doc) if doc == *to => return Ok(()),
-            Ok(doc) => ("gives", ot.show_doc(&doc)),
+            Ok(doc) => {
+                let [wanted, got] = contrast(ot, [to, &doc]);
+                (wanted, ("gives", got))
+            }
             Err(Stop::Failed(Failure::Violation(error))) if error.law == rule.law().name => {
-                ("but", error.detail.lines().next().unwrap_or_default().into())
+                (ot.show_doc(to), ("but", error.detail.lines().next().unwrap_or_default().into()))
             }
             Err(stop) => {
                 return Err(stop.with_remark(|| format!("{} is {}", what(ot), show_ops(ot, ops))));
             }
         };
-        let (from, to) = (ot.show_doc(from), ot.show_doc(to));
-        let rows = [("is", show_ops(ot, ops)), ("on", from), ("must give", to), outcome];
+        let rows =
+            [("is", show_ops(ot, ops)), ("on", ot.show_doc(from)), ("must give", wanted), outcome];
         let rows = rows.map(|(label, text)| (format!("  {label}"), text));
         Err(self.broken_at(rule, "", format!("{}\n{}", what(ot), table(rows))))
     }
@@ -168,6 +171,20 @@ pub fn show_ops<T: OtType>(ot: &T, ops: &[T::Op]) -> String {
         [] => "nothing".into(),
         _ => ops.iter().map(|op| ot.show_op(op)).collect::<Vec<_>>().join(", then "),
     }
+}
+
+/// Two documents that differ: whole if they are short, and otherwise around the first difference.
+pub fn contrast<T: OtType>(ot: &T, docs: [&T::Doc; 2]) -> [String; 2] {
+    const WIDTH: usize = 100;
+    let shown = docs.map(|doc| ot.show_doc(doc).chars().collect::<Vec<_>>());
+    let common = shown[0].iter().zip(&shown[1]).take_while(|(a, b)| a == b).count();
+    let short = shown.iter().all(|text| text.len() <= WIDTH);
+    let from = if short { 0 } else { common.saturating_sub(WIDTH / 3) };
+    shown.map(|text| {
+        let to = text.len().min(from + WIDTH);
+        let more = |cut: bool| if cut { "…" } else { "" };
+        format!("{}{}{}", more(from > 0), String::from_iter(&text[from..to]), more(to < text.len()))
+    })
 }
 
 /// Lines of a label and a text, with the texts aligned.

@@ -1,6 +1,7 @@
 //! The laws about cursors and presence.
 
 use std::cmp::Ordering;
+use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
@@ -91,15 +92,15 @@ impl<T: OtType> Link<'_, T> {
             return Err(Stop::Lacking);
         }
         let new = ot.presences(self.after);
-        let old_places = unique(old.iter().map(|(_, name)| name));
-        let new_places = unique(new.iter().map(|(_, name)| name));
-        for (presence, name) in old.iter().step_by(old.len().div_ceil(4 * SAMPLES)) {
+        let places = follow(old.iter().map(|(_, name)| name), new.iter().map(|(_, name)| name));
+        for ((presence, name), place) in
+            old.iter().zip(places).step_by(old.len().div_ceil(4 * SAMPLES))
+        {
             let arguments = [("presence", Datum::Json(Some(presence))), ("op", Datum::Op(self.op))];
             let (call, transform) = (("transform_presence", Rule::Error), |ot: &T| {
                 ot.transform_presence(presence, self.op)
             });
             let moved = judge.call(call, &arguments, transform, |p| Datum::Json(p.as_ref()))?;
-            let place = old_places[name].and(new_places.get(name).copied().flatten());
             let wanted = place.map(|index| &new[index].0);
             let allowed = match (wanted, &moved) {
                 (Some(_), _) => wanted == moved.as_ref(),
@@ -118,14 +119,26 @@ impl<T: OtType> Link<'_, T> {
     }
 }
 
-/// The index of each item, or `None` for one that occurs twice.
-fn unique<K: std::hash::Hash + Eq>(items: impl Iterator<Item = K>) -> FxHashMap<K, Option<usize>> {
-    let mut indexes = FxHashMap::default();
-    indexes.reserve(items.size_hint().0.min(256));
-    for (index, item) in items.enumerate() {
-        indexes.entry(item).and_modify(|seen| *seen = None).or_insert(Some(index));
+/// The new index of each old item, if it occurs once before and once after.
+fn follow<K: Hash + Eq>(
+    old: impl ExactSizeIterator<Item = K>,
+    new: impl Iterator<Item = K>,
+) -> Vec<Option<usize>> {
+    let mut places = vec![None; old.len()];
+    let mut unique = FxHashMap::default();
+    unique.reserve(old.len().min(1024));
+    for (index, item) in old.enumerate() {
+        unique.entry(item).and_modify(|seen| *seen = None).or_insert(Some(index));
     }
-    indexes
+    for (index, item) in new.enumerate() {
+        let Some(seen) = unique.get_mut(&item) else { continue };
+        if let Some(old) = *seen
+            && places[old].replace(index).is_some()
+        {
+            (places[old], *seen) = (None, None);
+        }
+    }
+    places
 }
 
 /// The text around a gap, with a bar in it.
@@ -153,11 +166,9 @@ struct Places {
 
 impl Tracks {
     fn new(old: &[char], new: &[char], not_retyped: impl Fn(&char) -> bool, moves: bool) -> Self {
-        let (old_places, new_places) = (unique(old.iter()), unique(new.iter()));
-        let followed = old.iter().filter_map(|c| {
-            let places = (old_places[c]? + 1, (*new_places.get(c)?)? + 1);
-            not_retyped(c).then_some(places)
-        });
+        let places = follow(old.iter().copied(), new.iter().copied()).into_iter().enumerate();
+        let followed = places
+            .filter_map(|(was, is)| Some((was + 1, is.filter(|_| not_retyped(&old[was]))? + 1)));
         let anchors: Vec<_> =
             [(0, 0)].into_iter().chain(followed).chain([(old.len() + 1, new.len() + 1)]).collect();
         let moves = moves || !anchors.is_sorted_by_key(|&(_, new)| new);

@@ -14,7 +14,7 @@ use crate::{Draws, Event, Outcome, Situation};
 
 pub const SITES: usize = 3;
 /// A site that has made this many edits shares them. Pairs of branches cost its square.
-const LONGEST_BRANCH: usize = 12;
+const LONGEST_BRANCH: usize = 20;
 /// A branch's size is measured after every so many edits.
 const MEASURED_EVERY: usize = 4;
 

@@ -3,7 +3,7 @@
 use super::Step;
 use super::client::{Client, Pending, Submission};
 use crate::ot::intention::Intention;
-use crate::ot::laws::judge::{Judge, table};
+use crate::ot::laws::judge::{Judge, contrast, table};
 use crate::ot::laws::rules::Rule;
 use crate::ot::{OtType, Side};
 use crate::{Draws, Event, EventId, Outcome, Situation, pick};
@@ -275,8 +275,8 @@ impl<'j, 'a, T: OtType> System<'j, 'a, T> {
         let (ot, served) = (self.judge.ot, self.doc_at(*revision));
         let agrees = !pending.is_empty() || doc == served || !self.judge.is_on(Rule::Convergence);
         Rule::Convergence.law().require(agrees, || {
-            let rows = [("  the server".into(), served), (format!("  client {id}"), doc)];
-            let rows = table(rows.map(|(holder, doc)| (holder, ot.show_doc(doc))));
+            let holders = ["  the server".into(), format!("  client {id}")];
+            let rows = table(holders.into_iter().zip(contrast(ot, [served, doc])));
             format!("after commit {revision}, with no edit pending\n{rows}")
         })
     }

@@ -1,7 +1,6 @@
-//! What text operations do to documents, to cursors and to each other.
+//! What text operations do to documents and cursors, and how they compose.
 
 use super::op::{Builder, Kind, Piece, TextOp, split_chars};
-use crate::ot::Side;
 
 /// An operation was not made for the text, or the operation, that it met.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,11 +17,14 @@ pub enum Mismatch {
 impl TextOp {
     /// The edited text.
     pub fn apply(&self, text: &str) -> Result<String, Mismatch> {
-        let (mut edited, mut rest) = (String::with_capacity(text.len() + self.text_len()), text);
+        let (mut edited, mut rest) = (String::with_capacity(text.len() + self.text.len()), text);
+        let ascii = text.is_ascii();
         for Piece { kind, chars, text } in self.pieces() {
             match kind {
                 Kind::Retain => {
-                    let Some((kept, after)) = split_chars(rest, chars) else {
+                    let split =
+                        if ascii { rest.split_at_checked(chars) } else { split_chars(rest, chars) };
+                    let Some((kept, after)) = split else {
                         return Err(Mismatch::PastTheEnd(chars));
                     };
                     edited.push_str(kept);
@@ -39,32 +41,12 @@ impl TextOp {
         Ok(edited)
     }
 
-    /// This operation, rewritten to follow `other`. Of two inserts at one place, that of
-    /// [`Side::Left`] comes first.
-    pub fn transform(&self, other: &Self, side: Side) -> Self {
-        let mut result = Builder::sized_for(self, other, self.text_len());
-        let (mut ours, mut theirs) = (self.reader(), other.reader());
-        while !ours.done {
-            match (ours.head.kind, theirs.head.kind) {
-                (Kind::Insert, kind) if kind != Kind::Insert || side == Side::Left => {
-                    result.push(ours.take_all());
-                }
-                (_, Kind::Insert) => result.push(Piece::retain(theirs.take_all().chars)),
-                (_, kind) => {
-                    let piece = ours.take(theirs.head.chars);
-                    theirs.take(piece.chars);
-                    if kind == Kind::Retain {
-                        result.push(piece);
-                    }
-                }
-            }
-        }
-        result.finish()
-    }
-
     /// One operation with the effect of this one and then `next`.
     pub fn compose(&self, next: &Self) -> Result<Self, Mismatch> {
-        let mut result = Builder::sized_for(self, next, self.text_len() + next.text_len());
+        let mut result = Builder::with_capacity(
+            self.spans.len() + next.spans.len(),
+            self.text.len() + next.text.len(),
+        );
         let (mut first, mut second) = (self.reader(), next.reader());
         while !(first.done && second.done) {
             match (first.head.kind, second.head.kind) {

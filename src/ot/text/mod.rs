@@ -13,6 +13,7 @@
 
 mod algebra;
 mod op;
+mod transform;
 
 use serde_json::Value;
 
@@ -79,6 +80,11 @@ impl OtType for Text {
 
     fn transform(&self, op: &TextOp, other: &TextOp, side: Side) -> OtResult<TextOp> {
         Ok(op.transform(other, side))
+    }
+
+    fn transform_pair(&self, left: &mut TextOp, right: &mut TextOp) -> OtResult {
+        TextOp::transform_pair(left, right);
+        Ok(())
     }
 
     fn compose(&self, first: &TextOp, second: &TextOp) -> OtResult<TextOp> {

@@ -22,9 +22,9 @@ pub enum Part<Text> {
 /// and the last is no retain. As JSON it is `[{"retain":2},{"insert":"a"},{"delete":"b"}]`.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct TextOp {
-    spans: Vec<Span>,
+    pub(super) spans: Vec<Span>,
     /// The text of all inserts and deletes, in order, so that a part needs no allocation.
-    text: String,
+    pub(super) text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,10 +35,41 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Span {
-    kind: Kind,
-    chars: usize,
-    bytes: usize,
+pub(super) struct Span {
+    pub kind: Kind,
+    pub chars: usize,
+    /// Of the operation's text, and so 0 for a retain.
+    pub bytes: usize,
+}
+
+impl Span {
+    /// What follows the end of every operation.
+    pub const ENDLESS: Self = Self::retain(usize::MAX);
+
+    pub const fn retain(chars: usize) -> Self {
+        Self { kind: Kind::Retain, chars, bytes: 0 }
+    }
+
+    /// The bytes of its first `chars` characters, if `text` starts with its text.
+    #[inline]
+    pub fn bytes_of<'a>(self, chars: usize, text: impl FnOnce() -> &'a str) -> usize {
+        // A retain, or ASCII.
+        if self.bytes <= self.chars {
+            return chars.min(self.bytes);
+        }
+        split_chars(text(), chars).expect("a span knows its length").0.len()
+    }
+
+    #[inline(always)]
+    pub fn append_to(self, spans: &mut Vec<Span>) {
+        match spans.last_mut() {
+            Some(last) if last.kind == self.kind => {
+                last.chars = last.chars.saturating_add(self.chars);
+                last.bytes += self.bytes;
+            }
+            _ => spans.push(self),
+        }
+    }
 }
 
 /// A part, or what is left of one, with its length at hand.
@@ -52,6 +83,10 @@ pub(super) struct Piece<'a> {
 impl Piece<'_> {
     pub fn retain(chars: usize) -> Self {
         Self { kind: Kind::Retain, chars, text: "" }
+    }
+
+    fn span(self) -> Span {
+        Span { kind: self.kind, chars: self.chars, bytes: self.text.len() }
     }
 }
 
@@ -104,9 +139,8 @@ impl TextOp {
         inverse
     }
 
-    /// The bytes that it inserts and deletes.
-    pub(super) fn text_len(&self) -> usize {
-        self.text.len()
+    pub(super) fn trim(&mut self) {
+        self.spans.pop_if(|last| last.kind == Kind::Retain);
     }
 }
 
@@ -143,16 +177,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes up to `chars` characters of the head.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, chars: usize) -> Piece<'a> {
         let head = self.head;
         if chars >= head.chars {
             return self.take_all();
         }
-        let (text, rest) = match head.kind {
-            Kind::Retain => ("", ""),
-            _ => split_chars(head.text, chars).expect("a piece knows its length"),
-        };
+        let (text, rest) = head.text.split_at(head.span().bytes_of(chars, || head.text));
         self.head = Piece { chars: head.chars - chars, text: rest, ..head };
         Piece { chars, text, ..head }
     }
@@ -162,54 +193,45 @@ impl<'a> Reader<'a> {
 pub(super) struct Builder(TextOp);
 
 impl Builder {
-    /// With room for an operation made from these two, and for `bytes` of text.
-    #[inline]
-    pub fn sized_for(a: &TextOp, b: &TextOp, bytes: usize) -> Self {
-        Self::with_capacity(a.spans.len() + b.spans.len(), bytes)
-    }
-
     #[inline]
     pub fn with_capacity(parts: usize, bytes: usize) -> Self {
         Self(TextOp { spans: Vec::with_capacity(parts), text: String::with_capacity(bytes) })
     }
 
-    #[inline]
-    pub fn push(&mut self, Piece { kind, chars, text }: Piece) {
-        if chars == 0 {
+    #[inline(always)]
+    pub fn push(&mut self, piece: Piece) {
+        if piece.chars == 0 {
             return;
         }
-        if kind != Kind::Retain {
-            self.0.text.push_str(text);
+        if piece.kind != Kind::Retain {
+            self.0.text.push_str(piece.text);
         }
-        match self.0.spans.last_mut() {
-            Some(last) if last.kind == kind => {
-                last.chars = last.chars.saturating_add(chars);
-                last.bytes += text.len();
-            }
-            _ => self.0.spans.push(Span { kind, chars, bytes: text.len() }),
-        }
+        piece.span().append_to(&mut self.0.spans);
     }
 
+    #[inline]
     pub fn push_part(&mut self, part: Part<impl AsRef<str>>) {
         let (kind, text) = match &part {
             Part::Retain(chars) => return self.push(Piece::retain(*chars)),
             Part::Insert(text) => (Kind::Insert, text.as_ref()),
             Part::Delete(text) => (Kind::Delete, text.as_ref()),
         };
-        self.push(Piece { kind, chars: text.chars().count(), text });
+        let chars = if text.is_ascii() { text.len() } else { text.chars().count() };
+        self.push(Piece { kind, chars, text });
     }
 
     #[inline]
     pub fn finish(mut self) -> TextOp {
-        self.0.spans.pop_if(|last| last.kind == Kind::Retain);
+        self.0.trim();
         self.0
     }
 }
 
 impl<Text: AsRef<str>> FromIterator<Part<Text>> for TextOp {
     fn from_iter<Parts: IntoIterator<Item = Part<Text>>>(parts: Parts) -> Self {
-        let mut op = Builder(TextOp::default());
-        parts.into_iter().for_each(|part| op.push_part(part));
+        let parts = parts.into_iter();
+        let mut op = Builder::with_capacity(parts.size_hint().0, 2 * parts.size_hint().0);
+        parts.for_each(|part| op.push_part(part));
         op.finish()
     }
 }
