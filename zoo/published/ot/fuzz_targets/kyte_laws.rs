@@ -1,0 +1,2 @@
+#![no_main]
+opfuzz::fuzz_target!(opfuzz::ot::laws::Laws::new(opfuzz_published_ot::Kyte));

@@ -1,0 +1,2 @@
+#![no_main]
+opfuzz::fuzz_target!(opfuzz::ot::server::Server::new(opfuzz_published_ot::OperationalTransform));
