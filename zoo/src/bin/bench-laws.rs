@@ -1,4 +1,5 @@
-//! Measures the transforms that `ot_laws` checks on the text type in a CPU second.
+//! Measures the transforms that `ot_laws` checks on the text type in a CPU second, or with
+//! `--memory`, the memory that a long search takes.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -120,7 +121,30 @@ impl Workload {
     }
 }
 
+/// The most memory that the process has held, where the system says.
+fn peak_memory() -> String {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim().into()
+}
+
+fn measure_growth() -> Result<(), Error> {
+    let generate = |doc: &str, choices: &mut Choices| {
+        let text = choices.text();
+        (TextOp::from_iter([Part::Insert(&text)]), text + doc)
+    };
+    println!("a generator that only inserts");
+    for cases in [2_000, 20_000] {
+        let laws = Laws::new(Workload { start: "", generate, totals: Rc::default() });
+        Harness::new("growth", laws).seed(1).cases(cases).check()?.assert_passed();
+        println!("  peak memory after {cases} cases: {}", peak_memory());
+    }
+    Ok(())
+}
+
 fn main() -> Result<(), Error> {
+    if std::env::args().any(|argument| argument == "--memory") {
+        return measure_growth();
+    }
     let start = "Each case starts from this sentence, so that even its first edits have enough text to work on.";
     let like_ot_text = Workload { start, generate: busy_edit, totals: Rc::default() };
     like_ot_text.measure("documents and operations like ot-text's")?;
