@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use opfuzz::ot::effects::Effects;
 use opfuzz::ot::laws::{self, Laws};
 use opfuzz::ot::server::Server;
 use opfuzz::ot::text::{Part, Text, TextOp};
@@ -82,7 +83,15 @@ fn a_generator_with_text_of_its_own_raises_no_alarm() {
         },
         ..SOUND
     };
-    passes(retyping, 200);
+    let [laws, _] = passes(retyping, 200);
+    assert!(count(&laws, "ot.cursor") > 0 && count(&laws, "ot.intention") > 0);
+}
+
+#[test]
+fn effects_documents_pass_with_their_moves() {
+    let laws = search(Laws::new(Effects), 200);
+    assert!(laws.status() == 0 && count(&laws, "ot.transpose") > 0, "{laws}");
+    search(Server::new(Effects), 200).assert_passed();
 }
 
 #[test]
