@@ -15,6 +15,7 @@ pub struct Convergence<R> {
     pub(super) delivery: Delivery,
     /// The optional functions that turned out to be missing.
     pub(super) missing: RefCell<BTreeSet<Optional>>,
+    pub(super) skips: fn(&Step) -> bool,
     max_steps: usize,
 }
 
@@ -22,13 +23,23 @@ impl<R: Replica> Convergence<R> {
     /// `create` makes a replica in the initial state, given its id. Ids count up from 0 in each
     /// case, and stay below 32.
     pub fn new(create: impl Fn(u64) -> R + 'static) -> Self {
-        let missing = RefCell::default();
-        Self { create: Box::new(create), delivery: R::DELIVERY, missing, max_steps: 200 }
+        Self {
+            create: Box::new(create),
+            delivery: R::DELIVERY,
+            missing: RefCell::default(),
+            skips: |_| false,
+            max_steps: 200,
+        }
     }
 
     /// Keeps this guarantee rather than [`Replica::DELIVERY`].
     pub fn delivery(self, delivery: Delivery) -> Self {
         Self { delivery, ..self }
+    }
+
+    /// Leaves out the steps for which `skips` is true, to search past a fault that is known.
+    pub fn skip(self, skips: fn(&Step) -> bool) -> Self {
+        Self { skips, ..self }
     }
 
     /// The most steps in a generated case, 200 by default.

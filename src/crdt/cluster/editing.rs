@@ -110,11 +110,8 @@ impl<R: Replica> Cluster<'_, R> {
             Direction::Redo => (Optional::Redo, "redo", R::redo),
         };
         let number = self.network.log.len() + 1;
-        let result = catch_panic(|| {
-            let result = reverse(&mut self.members[at].replica);
-            self.supported(call, result)
-        });
-        let Some(result) = result.transpose() else { return Ok(false) };
+        let result = self.call(call, |cluster| reverse(&mut cluster.members[at].replica));
+        let Some(result) = result else { return Ok(false) };
         let event = self.record(at, || match result {
             Ok(None) => format!("has nothing to {verb}"),
             _ => format!("#{number} {verb}"),

@@ -81,7 +81,10 @@ impl<'a, R: Replica> Cluster<'a, R> {
         });
         // A replica that has panicked may panic again when dropped, which would abort an unwind.
         for member in cluster.members {
-            outcome = outcome.and(catch_panic(|| Ok(drop(member))));
+            outcome = outcome.and(catch_panic(|| {
+                drop(member);
+                Ok(())
+            }));
         }
         outcome
     }
@@ -89,7 +92,7 @@ impl<'a, R: Replica> Cluster<'a, R> {
     fn take(&mut self, index: usize, step: &Step) -> Outcome {
         let mut step = step.clone();
         step.replicas_mut().for_each(|intent| *intent = pick(*intent, self.members.len()) as u16);
-        let acted = self.act(&mut step);
+        let acted = if (self.target.skips)(&step) { Ok(false) } else { self.act(&mut step) };
         if acted == Ok(false) {
             self.run.idle(index);
             return Ok(());
@@ -134,8 +137,11 @@ impl<'a, R: Replica> Cluster<'a, R> {
     /// Delivers all that is missing. Each replica is compared with the first to hold everything.
     fn heal(&mut self) -> Outcome {
         self.healing = true;
-        self.partition(&mut 0);
+        self.network.cut_off = 0;
         (0..self.members.len()).try_for_each(|at| self.check_unchanged(at))?;
+        if self.members.iter().any(|member| member.knowledge.given != self.network.everything) {
+            self.run.record(|| Event::new("the network heals"));
+        }
         self.exchange()?;
         (0..self.members.len()).try_for_each(|at| self.check_equal(at, laws::CONVERGENCE))
     }

@@ -2,7 +2,7 @@
 
 use super::Cluster;
 use crate::crdt::{CrdtError, CrdtResult, Replica, laws};
-use crate::{Failure, Outcome};
+use crate::{EventId, Failure, Outcome, catch_panic};
 
 /// An optional function of [`Replica`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,6 +61,19 @@ impl<R: Replica> Cluster<'_, R> {
         }
     }
 
+    /// How a call ended, panics included, or `None` if the CRDT lacks the function.
+    pub(super) fn call<T>(
+        &mut self,
+        call: Optional,
+        attempt: impl FnOnce(&mut Self) -> CrdtResult<T>,
+    ) -> Option<Outcome<T>> {
+        let result = catch_panic(|| {
+            let result = attempt(self);
+            self.supported(call, result)
+        });
+        result.transpose()
+    }
+
     /// Makes a call whose event can be recorded only once it is known to be supported, and must
     /// be recorded even if it panics. Returns the value and the event.
     pub(super) fn attempt<T>(
@@ -68,12 +81,8 @@ impl<R: Replica> Cluster<'_, R> {
         (at, call): (usize, Optional),
         action: impl FnOnce() -> String,
         attempt: impl FnOnce(&mut Self) -> CrdtResult<T>,
-    ) -> Outcome<Option<(T, crate::EventId)>> {
-        let result = crate::catch_panic(|| {
-            let result = attempt(self);
-            self.supported(call, result)
-        });
-        let Some(result) = result.transpose() else { return Ok(None) };
+    ) -> Outcome<Option<(T, EventId)>> {
+        let Some(result) = self.call(call, attempt) else { return Ok(None) };
         let event = self.record(at, action);
         Ok(Some((result?, event)))
     }

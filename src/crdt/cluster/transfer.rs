@@ -84,16 +84,21 @@ impl<R: Replica> Cluster<'_, R> {
         })
     }
 
-    /// Imports updates one after another, or as a batch, and then reads the replica.
+    /// Imports updates one after another, or as a batch, and then reads the replica. Returns
+    /// whether there were any.
     pub(super) fn receive(&mut self, to: usize, places: &[usize], batch: bool) -> Outcome<bool> {
         let &[first, ..] = places else { return Ok(false) };
         let before = self.members[to].knowledge.clone();
         let batched = if batch && places.len() > 1 { self.import_batch(to, places)? } else { None };
         let event = batched.unwrap_or_else(|| {
             let sent = &self.network.log[first];
-            let again = if before.holds(sent.dot) { " again" } else { "" };
             self.run.record(|| {
-                let event = Event::at(lane(to), format!("receives {}{again}", numbered(places)));
+                let when = match places {
+                    [_] if before.holds(sent.dot) => " again",
+                    [_] if !before.given.covers(&sent.deps) => " early",
+                    _ => "",
+                };
+                let event = Event::at(lane(to), format!("receives {}{when}", numbered(places)));
                 if places.len() == 1 { event.sent_by(sent.event) } else { event }
             })
         });
