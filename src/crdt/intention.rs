@@ -113,3 +113,42 @@ impl Intentions {
         Ok(checked)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Judges `text` after these edits, each a text before, a text after and what was issued.
+    fn verdict(edits: &[(&str, &str, &str)], text: &str) -> Result<bool, &'static str> {
+        let (mut intentions, mut held) = (Intentions::default(), Clock::default());
+        for (actor, (before, after, issued)) in edits.iter().enumerate() {
+            let dot = Dot { actor, index: 0 };
+            intentions.learn((dot, actor + 1), &Vec::from_iter(issued.chars()), before, after);
+            held.add(dot);
+        }
+        intentions.check(&held, text).map_err(|(kind, _)| kind)
+    }
+
+    #[test]
+    fn each_kind_of_fault_is_told_apart() {
+        let edits = [("", "abc", "abc"), ("abc", "ac", ""), ("abc", "abxc", "x")];
+        assert_eq!(verdict(&edits, "axc"), Ok(true));
+        assert_eq!(verdict(&edits, "ac"), Err("lost"));
+        assert_eq!(verdict(&edits, "abxc"), Err("revived"));
+        assert_eq!(verdict(&edits, "axxc"), Err("duplicated"));
+        assert_eq!(verdict(&edits, "acx"), Err("reordered"));
+    }
+
+    #[test]
+    fn characters_that_cannot_be_told_apart_are_not_judged() {
+        let replaced_by_itself = [("", "ab", "ab"), ("ab", "ab", "a"), ("ab", "ab", "a")];
+        assert_eq!(verdict(&replaced_by_itself, "aab"), Ok(true));
+        let pasted = [("", "ab", "ab"), ("ab", "aba", "")];
+        assert_eq!(verdict(&pasted, "aba"), Ok(true));
+    }
+
+    #[test]
+    fn a_move_ends_the_checks() {
+        assert_eq!(verdict(&[("", "ab", "ab"), ("ab", "ba", "")], "ba"), Ok(false));
+    }
+}

@@ -20,6 +20,9 @@ impl Setup {
 }
 
 /// One thing that a replica or the network does. Numbers are intents, resolved by [`pick`].
+///
+/// Messages count from 0: all updates in the order made, and then the differences made for the
+/// receiver. If the one named cannot arrive now, the number picks among those that can.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[allow(missing_docs)]
@@ -27,12 +30,12 @@ impl Setup {
 pub enum Step {
     /// A replica makes an edit, whose update sets off for all the others.
     Edit { replica: u16, draws: Draws },
-    /// One of the messages on their way to a replica arrives. 0 is the oldest update.
+    /// One of the messages on their way to a replica arrives.
     Deliver { to: u16, message: u16 },
     /// A message that a replica already holds arrives again.
     Redeliver { to: u16, message: u16 },
-    /// Every update that can reach a replica does, in the order drawn, perhaps as one batch.
-    CatchUp { to: u16, batch: bool, order: Draws },
+    /// Every update that can reach a replica does, perhaps as one batch: these, then the oldest.
+    CatchUp { to: u16, batch: bool, first: Vec<u16> },
     /// Every replica catches up, oldest update first.
     Exchange,
     /// A replica sends another the difference between them, which arrives now or later.
@@ -56,6 +59,38 @@ pub enum Step {
 }
 
 impl Step {
+    /// Whether it makes an update, if it does anything.
+    pub(super) fn is_change(&self) -> bool {
+        matches!(self, Self::Edit { .. } | Self::Undo { .. } | Self::Redo { .. })
+    }
+
+    /// Whether it brings one replica news, which `Exchange` might do as well.
+    pub(super) fn is_transfer(&self) -> bool {
+        use Step::*;
+        matches!(self, Deliver { .. } | CatchUp { .. } | Diff { .. } | Merge { .. })
+    }
+
+    /// Renumbers the messages for a case without update `gone`. False if the step goes with it.
+    pub(super) fn forget_update(&mut self, gone: u16) -> bool {
+        match self {
+            Self::Deliver { message, .. } | Self::Redeliver { message, .. } => {
+                return renumber(message, gone);
+            }
+            Self::CatchUp { first, .. } => first.retain_mut(|message| renumber(message, gone)),
+            _ => {}
+        }
+        true
+    }
+
+    /// Renumbers the replicas for a case without `gone`. False if the step goes with it.
+    pub(super) fn forget_replica(&mut self, gone: u16) -> bool {
+        if let Self::Partition { cut_off } = self {
+            let below = (1 << gone) - 1;
+            *cut_off = *cut_off & below | *cut_off >> 1 & !below;
+        }
+        self.replicas_mut().all(|replica| renumber(replica, gone))
+    }
+
     /// The fields that name a replica.
     pub(super) fn replicas_mut(&mut self) -> impl Iterator<Item = &mut u16> {
         let (first, second) = match self {
@@ -76,6 +111,12 @@ impl Step {
     }
 }
 
+fn renumber(number: &mut u16, gone: u16) -> bool {
+    let stays = *number != gone;
+    *number -= u16::from(*number > gone);
+    stays
+}
+
 /// A derived `Arbitrary` would make one step in 14 an edit, and most cases would have none. The
 /// kind comes from the fourth byte, as in a derived enum, which is where the random driver fixes it.
 impl<'a> Arbitrary<'a> for Step {
@@ -93,7 +134,12 @@ impl<'a> Arbitrary<'a> for Step {
             136..146 => Self::Redeliver { to, message: u.arbitrary()? },
             146..162 => {
                 let batch = u.arbitrary::<u16>()? % 2 == 1;
-                Self::CatchUp { to, batch, order: Draws::arbitrary_take_rest(u)? }
+                let pairs = u.take_rest().as_chunks().0.iter();
+                Self::CatchUp {
+                    to,
+                    batch,
+                    first: pairs.map(|&pair| u16::from_le_bytes(pair)).collect(),
+                }
             }
             162..180 => Self::Exchange,
             180..196 => Self::Diff { from, to: u.arbitrary()?, delayed: u.arbitrary()? },

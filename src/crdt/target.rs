@@ -8,6 +8,9 @@ use super::{Delivery, Replica, Setup, Step, situations};
 use crate::printable::{counted, grouped};
 use crate::{Case, CaseOf, Draws, Outcome, Run, Situation, SmallCases, Summary, Target};
 
+/// Of each kind. A hint is a copy of the case, so without a limit their size is quadratic.
+const MOST_HINTS: u16 = 100;
+
 /// The target `crdt_convergence`: replicas edit while the network delays, reorders, repeats and
 /// partitions, and replicas restart. Then everything is delivered, and all must be equal.
 pub struct Convergence<R> {
@@ -28,7 +31,7 @@ impl<R: Replica> Convergence<R> {
             delivery: R::DELIVERY,
             missing: RefCell::default(),
             skips: |_| false,
-            max_steps: 200,
+            max_steps: 400,
         }
     }
 
@@ -42,7 +45,7 @@ impl<R: Replica> Convergence<R> {
         Self { skips, ..self }
     }
 
-    /// The most steps in a generated case, 200 by default.
+    /// The most steps in a generated case, 400 by default.
     pub fn max_steps(self, max_steps: usize) -> Self {
         Self { max_steps, ..self }
     }
@@ -104,17 +107,28 @@ impl<R: Replica> Target for Convergence<R> {
     }
 
     fn simplify(&self, case: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
+        let mut simpler = Vec::new();
         let replicas = case.setup.replicas() as u16;
-        let removable = if replicas > 2 { 0..replicas } else { 0..0 };
-        removable.map(|gone| without_replica(case, gone)).collect()
+        for gone in (0..replicas).filter(|_| replicas > 2) {
+            let mut steps = case.steps.clone();
+            steps.retain_mut(|step| step.forget_replica(gone));
+            simpler.push(Case { setup: Setup { extra_replicas: replicas - 3 }, steps });
+        }
+        let transfers = (0..case.steps.len()).filter(|&index| case.steps[index].is_transfer());
+        for index in transfers.take(MOST_HINTS.into()) {
+            let mut plainer = case.clone();
+            plainer.steps[index] = Step::Exchange;
+            simpler.push(plainer);
+        }
+        let changes = (0..case.steps.len()).filter(|&index| case.steps[index].is_change());
+        for (index, gone) in changes.zip(0..MOST_HINTS) {
+            let mut later = case.steps[index + 1..].to_vec();
+            later.retain_mut(|step| step.forget_update(gone));
+            if later != case.steps[index + 1..] {
+                let steps = [&case.steps[..index], &later].concat();
+                simpler.push(Case { setup: case.setup.clone(), steps });
+            }
+        }
+        simpler
     }
-}
-
-fn without_replica(case: &Case<Setup, Step>, gone: u16) -> Case<Setup, Step> {
-    let mut steps = case.steps.clone();
-    steps.retain_mut(|step| step.replicas_mut().all(|replica| *replica != gone));
-    for replica in steps.iter_mut().flat_map(Step::replicas_mut) {
-        *replica -= u16::from(*replica > gone);
-    }
-    Case { setup: Setup { extra_replicas: case.setup.replicas() as u16 - 3 }, steps }
 }

@@ -18,15 +18,19 @@ impl<R: Replica> Cluster<'_, R> {
         if !member.knowledge.is_closed() {
             return Ok(());
         }
-        if self.sightings.contains_key(&member.knowledge.given) {
-            self.reach(situations::COMPARED, !self.healing);
-            let law = if self.healing { laws::CONVERGENCE } else { laws::EQUAL_STATE };
-            return self.check_equal(at, law);
+        if let Some(first) = self.sightings.get(&member.knowledge.given) {
+            if first.view == member.view {
+                self.reach(situations::COMPARED, !self.healing);
+                return Ok(());
+            }
+        } else {
+            let sighting = Sighting { view: member.view.clone(), replica: at };
+            self.sightings.insert(member.knowledge.given.clone(), sighting);
         }
-        let sighting = Sighting { view: member.view.clone(), replica: at };
-        self.sightings.insert(member.knowledge.given.clone(), sighting);
+        // These go first because they can tell which of two different views is the wrong one.
         self.check_specification(at)?;
-        self.check_intention(at)
+        self.check_intention(at)?;
+        self.check_equal(at, if self.healing { laws::CONVERGENCE } else { laws::EQUAL_STATE })
     }
 
     /// Compares a replica with the first that held the same updates.

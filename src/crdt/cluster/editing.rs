@@ -39,7 +39,10 @@ impl<R: Replica> Cluster<'_, R> {
         let mut choices = Choices::new(draws, &mut self.alphabet, member.actor);
         let edit = on_generator("generate", || member.replica.generate(&member.view, &mut choices));
         *draws = choices.resolved();
-        let edit = edit?;
+        let edit = edit.inspect_err(|_| {
+            let event = self.record(at, || "generates an edit".into());
+            self.run.observe(event, || format!("{:?}", self.members[at].view));
+        })?;
 
         let number = self.network.log.len() + 1;
         let event = self.record(at, || format!("#{number} {edit:?}"));

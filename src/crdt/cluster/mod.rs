@@ -14,7 +14,7 @@ use super::clock::{Clock, Knowledge};
 use super::intention::Intentions;
 use super::network::{Difference, Network};
 use super::{Convergence, Replica, Step, laws};
-use crate::{Alphabet, Choices, Event, EventId, Outcome, Run, Situation, catch_panic, pick};
+use crate::{Alphabet, Event, EventId, Outcome, Run, Situation, catch_panic, pick};
 use checks::Sighting;
 use editing::{Direction, Reversal};
 use lifecycle::Saved;
@@ -116,11 +116,8 @@ impl<'a, R: Replica> Cluster<'a, R> {
             Step::Redo { replica } => self.reverse(replica.into(), Direction::Redo),
             Step::Deliver { to, ref mut message } => self.deliver(to.into(), message),
             Step::Redeliver { to, ref mut message } => self.redeliver(to.into(), message),
-            Step::CatchUp { to, batch, ref mut order } => {
-                let mut no_text = Alphabet::default();
-                let mut choices = Choices::new(order, &mut no_text, to.into());
-                let places = self.backlog(to.into(), |count| choices.below(count));
-                *order = choices.resolved();
+            Step::CatchUp { to, batch, ref mut first } => {
+                let places = self.backlog(to.into(), first);
                 self.receive(to.into(), &places, batch)
             }
             Step::Exchange => self.exchange(),

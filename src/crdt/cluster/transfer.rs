@@ -1,7 +1,5 @@
 //! Moves updates and states between replicas.
 
-use std::collections::VecDeque;
-
 use super::optional::failed;
 use super::{Cluster, Optional, lane};
 use crate::crdt::clock::{Clock, Knowledge};
@@ -10,23 +8,19 @@ use crate::crdt::network::{Difference, numbered};
 use crate::crdt::{CrdtError, CrdtResult, Replica, laws, situations};
 use crate::{Event, EventId, Outcome, pick};
 
-/// Resolves `intent` in place to one of `updates` or, after them, of `differences`.
-fn choose(intent: &mut u16, updates: &[usize], differences: &[usize]) -> Option<Message> {
-    let choice = pick(*intent, updates.len() + differences.len());
-    *intent = u16::try_from(choice).unwrap_or(*intent);
-    let difference = || differences.get(choice - updates.len()).copied().map(Message::Difference);
-    updates.get(choice).copied().map(Message::Update).or_else(difference)
-}
-
-enum Message {
-    Update(usize),
-    Difference(usize),
+/// Resolves `intent` in place to one of the sorted `candidates` among `count` messages, and
+/// returns its position. Naming a message, not a position, lets a step outlive others.
+fn choose(intent: &mut u16, count: usize, candidates: &[usize]) -> Option<usize> {
+    let named = candidates.binary_search(&pick(*intent, count));
+    let position = named.unwrap_or_else(|_| pick(*intent, candidates.len()));
+    *intent = u16::try_from(*candidates.get(position)?).unwrap_or(*intent);
+    Some(position)
 }
 
 impl<R: Replica> Cluster<'_, R> {
     pub(super) fn deliver(&mut self, to: usize, intent: &mut u16) -> Outcome<bool> {
         let updates = self.network.deliverable(to, &self.members[to].knowledge);
-        self.receive_one(to, choose(intent, &updates, &self.differences(to, false)))
+        self.receive_one(to, intent, updates, false)
     }
 
     pub(super) fn redeliver(&mut self, to: usize, intent: &mut u16) -> Outcome<bool> {
@@ -36,15 +30,25 @@ impl<R: Replica> Cluster<'_, R> {
         let (log, knowledge) = (&self.network.log, &self.members[to].knowledge);
         let held: Vec<_> =
             (0..log.len()).filter(|&place| knowledge.holds(log[place].dot)).collect();
-        self.receive_one(to, choose(intent, &held, &self.differences(to, true)))
+        self.receive_one(to, intent, held, true)
     }
 
-    fn receive_one(&mut self, to: usize, message: Option<Message>) -> Outcome<bool> {
-        match message {
-            Some(Message::Update(place)) => self.receive(to, &[place], false),
-            Some(Message::Difference(index)) => {
+    /// Delivers one of `updates`, or of the differences that have or have not `arrived` before.
+    fn receive_one(
+        &mut self,
+        to: usize,
+        intent: &mut u16,
+        updates: Vec<usize>,
+        arrived: bool,
+    ) -> Outcome<bool> {
+        let (mut messages, logged) = (updates, self.network.log.len());
+        messages.extend(self.differences(to, arrived).into_iter().map(|index| logged + index));
+        let count = logged + self.members[to].differences.len();
+        match choose(intent, count, &messages).map(|position| messages[position]) {
+            Some(place) if place < logged => self.receive(to, &[place], false),
+            Some(message) => {
                 self.reach(situations::LATE_DIFFERENCE, true);
-                self.receive_difference(to, index).map(|()| true)
+                self.receive_difference(to, message - logged).map(|()| true)
             }
             None => Ok(false),
         }
@@ -62,25 +66,37 @@ impl<R: Replica> Cluster<'_, R> {
         (0..member.differences.len()).filter(|&index| allowed(&member.differences[index])).collect()
     }
 
-    /// All the updates that can reach a replica, in an order that the guarantee allows. `next`
-    /// picks among so many candidates, the oldest being 0.
-    pub(super) fn backlog(&self, to: usize, mut next: impl FnMut(usize) -> usize) -> Vec<usize> {
+    /// All the updates that can reach a replica, in an order that the guarantee allows. `first`
+    /// is resolved in place, and cut where the oldest would come next anyway.
+    pub(super) fn backlog(&self, to: usize, first: &mut Vec<u16>) -> Vec<usize> {
         let (mut knowledge, mut backlog) = (self.members[to].knowledge.clone(), Vec::new());
-        let mut candidates = VecDeque::from(self.network.deliverable(to, &knowledge));
+        let (mut candidates, mut needed) = (self.network.deliverable(to, &knowledge), 0);
+        let is_unordered = self.network.delivery.order == Order::Any;
         while !candidates.is_empty() {
-            let Some(place) = candidates.remove(next(candidates.len())) else { break };
+            let intent = first.get_mut(backlog.len());
+            let chosen =
+                intent.and_then(|intent| choose(intent, self.network.log.len(), &candidates));
+            if chosen.is_none() && is_unordered {
+                break;
+            }
+            let place = candidates.remove(chosen.unwrap_or(0));
             backlog.push(place);
-            if self.network.delivery.order != Order::Any {
+            if chosen > Some(0) {
+                needed = backlog.len();
+            }
+            if !is_unordered {
                 knowledge.given.add(self.network.log[place].dot);
-                candidates = self.network.deliverable(to, &knowledge).into();
+                candidates = self.network.deliverable(to, &knowledge);
             }
         }
+        first.truncate(needed);
+        backlog.extend(candidates);
         backlog
     }
 
     pub(super) fn exchange(&mut self) -> Outcome<bool> {
         (0..self.members.len()).try_fold(false, |any, to| {
-            Ok(self.receive(to, &self.backlog(to, |_| 0), false)? || any)
+            Ok(self.receive(to, &self.backlog(to, &mut Vec::new()), false)? || any)
         })
     }
 

@@ -15,6 +15,8 @@ pub enum Fault {
     SaveDropsZero,
     SaveDropsTombstones,
     LoadResetsClock,
+    /// The clock is seven bits wide.
+    ClockWraps,
     /// Takes a Lamport clock for a version vector.
     DiffByOneClock,
     MergeOverwrites,
@@ -60,7 +62,7 @@ impl Map {
     /// Returns the delta, and the write that would take this one back.
     fn write(&mut self, (key, value): (char, Option<usize>)) -> (Entries, (char, Option<usize>)) {
         let previous = self.entries.borrow().get(&key).and_then(|entry| entry.2);
-        self.clock += 1;
+        self.clock = (self.clock + 1) % if self.has(Fault::ClockWraps) { 128 } else { u64::MAX };
         let delta = Entries::from([(key, (self.clock, self.id, value))]);
         self.join(&delta);
         (delta, (key, previous))

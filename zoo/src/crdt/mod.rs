@@ -16,6 +16,8 @@ use text::Text;
 /// A divergence is reported at the end, or earlier if two replicas get there by themselves.
 const DIVERGES: &[&str] = &["crdt.convergence", "crdt.equal_state"];
 const TEXT_DIVERGES: &[&str] = &["crdt.convergence", "crdt.equal_state", "crdt.intention"];
+const STALLS: &[&str] =
+    &["crdt.convergence", "crdt.equal_state", "crdt.intention", "crdt.idempotence"];
 const REVIVES: &[&str] = &["crdt.convergence", "crdt.equal_state", "crdt.idempotence"];
 const MISCOUNTS: &[&str] = &["crdt.convergence", "crdt.equal_state", "crdt.specification"];
 const GENERATOR: &[&str] = &["crdt.generator"];
@@ -41,9 +43,10 @@ pub fn specimens() -> Vec<Specimen> {
         map("tie", map::Fault::NoTieBreak, DIVERGES, 3),
         map("stale-clock", map::Fault::ClockIgnoresImports, &["crdt.local_effect"], 4),
         map("no-tombstone", map::Fault::RemoveLeavesNoTombstone, REVIVES, 5),
-        map("save-drops-zero", map::Fault::SaveDropsZero, &["crdt.save_load"], 2),
+        map("save-drops-zero", map::Fault::SaveDropsZero, &["crdt.save_load"], 3),
         map("save-drops-tombstones", map::Fault::SaveDropsTombstones, REVIVES, 6),
         map("load-resets-clock", map::Fault::LoadResetsClock, &["crdt.local_effect"], 4),
+        map("clock-wraps", map::Fault::ClockWraps, &["crdt.local_effect", "crdt.undo"], 140),
         map("diff-by-clock", map::Fault::DiffByOneClock, DIVERGES, 4),
         map("merge-overwrites", map::Fault::MergeOverwrites, REVIVES, 4),
         map("batch-keeps-last", map::Fault::BatchKeepsLast, DIVERGES, 4),
@@ -53,7 +56,7 @@ pub fn specimens() -> Vec<Specimen> {
         set("removes-unseen", set::Fault::RemovesUnseenTags, MISCOUNTS, 4),
         set("skips-re-add", set::Fault::SkipsAddIfPresent, &["crdt.specification"], 4),
         text("skips-one", text::Fault::SkipsOneNeighbour, TEXT_DIVERGES, 4),
-        text("drains-once", text::Fault::DrainsBufferOnce, TEXT_DIVERGES, 6),
+        text("drains-once", text::Fault::DrainsBufferOnce, STALLS, 6),
         text("rejects-early", text::Fault::RejectsEarlyUpdate, &["crdt.error"], 3),
         text("hides-orphans", text::Fault::DeleteHidesConcurrentChildren, &["crdt.intention"], 4),
         text("long-insert", text::Fault::ShortLengthField, TEXT_DIVERGES, 2),
