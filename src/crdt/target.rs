@@ -107,7 +107,9 @@ impl<R: Replica> Target for Convergence<R> {
     }
 
     fn simplify(&self, case: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
-        let mut simpler = Vec::new();
+        let mut alone = case.clone();
+        alone.steps.iter_mut().flat_map(Step::replicas_mut).for_each(|replica| *replica = 0);
+        let mut simpler = vec![alone];
         let replicas = case.setup.replicas() as u16;
         for gone in (0..replicas).filter(|_| replicas > 2) {
             let mut steps = case.steps.clone();
