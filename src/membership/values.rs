@@ -26,6 +26,7 @@ const ENDPOINTS: [([u8; 4], u16); SILOS] = [
     ([10, 0, 0, 5], 111),
 ];
 const FIRST_IPV6: usize = 10;
+const VOTERS: [usize; 4] = [1, 0, 8, FIRST_IPV6];
 
 const DAY: i64 = 86_400 * Time::SECOND;
 
@@ -35,7 +36,7 @@ pub struct Values(pub Profile);
 
 impl Values {
     pub fn address(&self, silo: usize, generation: i32) -> Address {
-        let bulk = || ((0x0a01_0000 + (silo - SILOS) as u32).to_be_bytes(), 111);
+        let bulk = || ((0x0a01_0001 + (silo - SILOS) as u32).to_be_bytes(), 111);
         let (octets, port) = ENDPOINTS.get(silo).copied().unwrap_or_else(bulk);
         let ip: IpAddr = match silo {
             FIRST_IPV6..SILOS if self.0.ipv6 => {
@@ -127,7 +128,10 @@ impl Values {
                 Vote { time: old.time.plus(Time::SECOND + self.span(later)), ..old }
             }
             Some(Votes::Add { voter, time } | Votes::Refresh { vote: voter, later: time }) => {
-                Vote { voter: self.address(SILOS - 1 - pick(voter, 4), 1), time: self.time(time) }
+                Vote {
+                    voter: self.address(VOTERS[pick(voter, VOTERS.len())], 1),
+                    time: self.time(time),
+                }
             }
         };
         list.truncate(self.0.max_votes - 1);

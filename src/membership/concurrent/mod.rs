@@ -132,5 +132,5 @@ async fn play(
     });
     let ran = ran.await;
     // A wrong answer comes before whatever cut the history short, and may be its cause.
-    race.history.check(start).and(ran)
+    race.check(start).and(ran)
 }

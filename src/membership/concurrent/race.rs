@@ -9,7 +9,7 @@ use futures::future::LocalBoxFuture;
 
 use super::callers::Callers;
 use super::step::{Rare, Step};
-use crate::membership::contract::{End, History, failure, law_of};
+use crate::membership::contract::{End, History, Model, failure, law_of};
 use crate::membership::intent::Awaits;
 use crate::membership::rig::Journal;
 use crate::membership::situations::*;
@@ -25,7 +25,9 @@ const MOST_AWAITS: usize = 512;
 
 pub struct Race<'a> {
     pub journal: &'a mut Journal,
-    pub history: History,
+    history: History,
+    /// Each line of the report, after the index of its call.
+    lines: Vec<(usize, EventId)>,
     callers: Callers,
     lanes: Vec<Lane>,
     external: bool,
@@ -64,6 +66,7 @@ impl<'a> Race<'a> {
         Self {
             journal,
             history: History::default(),
+            lines: Vec::new(),
             callers,
             lanes: handles.into_iter().map(lane).collect(),
             external,
@@ -111,6 +114,16 @@ impl<'a> Race<'a> {
         self.read_changes().await
     }
 
+    /// Checks the history. The report leaves out the calls that started after a wrong answer.
+    pub fn check(&mut self, start: Model) -> Outcome {
+        self.history.check(start).map_err(|(failure, started)| {
+            for &(_, event) in self.lines.iter().filter(|(index, _)| *index >= started) {
+                self.journal.amend(event, |event| event.minor = true);
+            }
+            failure
+        })
+    }
+
     /// A read that overlaps nothing gives the next writers a current token.
     async fn read_changes(&mut self) -> Outcome {
         while self.unread {
@@ -145,6 +158,7 @@ impl<'a> Race<'a> {
         let event = self.journal.record(|| Event::at(LANES[lane], call.to_string()));
         self.latest_event = event;
         let index = self.history.start(LANES[lane], call.clone());
+        self.lines.push((index, event));
         let (handle, sent) = (self.lanes[lane].handle.clone(), call.clone());
         let answer = Box::pin(async move { handle.call(&sent).await });
         self.lanes[lane].flight =
@@ -213,6 +227,7 @@ impl<'a> Race<'a> {
             let resumed = || Event::at(LANES[lane], format!("… {}", flight.call.name()));
             self.latest_event = self.journal.record(|| resumed().sent_by(flight.events.0));
             flight.events.1 = self.latest_event;
+            self.lines.push((flight.index, self.latest_event));
         }
         self.journal.amend(flight.events.1, |event| {
             event.state = match &polled {
@@ -271,6 +286,7 @@ impl<'a> Race<'a> {
         let dropped =
             || Event::at(LANES[lane], format!("… {}", flight.call.name())).state("dropped");
         self.latest_event = self.journal.record(|| dropped().sent_by(flight.events.0));
+        self.lines.push((flight.index, self.latest_event));
         self.journal.reach(DROPPED);
         self.unknown += 1;
         self.unread = true;

@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Breach, Model, law_of, laws};
+use crate::Failure;
 use crate::membership::{Answer, Call};
-use crate::{Failure, Outcome};
 
 /// Calls on one cluster, with the order in which they started and ended.
 #[derive(Default)]
@@ -66,8 +66,9 @@ impl History {
         self.open.retain(|&open| open != index);
     }
 
-    /// Checks the history from `model`, up to the first answer that no order explains.
-    pub fn check(&self, model: Model) -> Outcome {
+    /// Checks the history from `model`, up to the first answer that no order explains. The error
+    /// also says how many calls had started by then.
+    pub fn check(&self, model: Model) -> Result<(), (Failure, usize)> {
         let mut candidates = vec![Candidate { model, taken: SmallVec::new() }];
         let (mut started, mut in_flight) = (0, Vec::new());
         for &index in &self.timeline {
@@ -83,7 +84,7 @@ impl History {
             } else {
                 in_flight.retain(|&other| other != index);
                 candidates = (self.settle(index, &in_flight, candidates))
-                    .map_err(|breach| self.explain(operation, breach))?;
+                    .map_err(|breach| (self.explain(operation, breach), started))?;
             }
         }
         Ok(())

@@ -45,6 +45,7 @@ impl Model {
             _ => Vec::new(),
         };
         let cutoff = self.latest_cutoff.filter(|_| self.suspects_cleanup());
+        let mut wrongly_removed = 0;
         for address in absent {
             match self.rows.get(&address) {
                 Some(row) if row.doubtful => {
@@ -53,6 +54,7 @@ impl Model {
                 }
                 Some(row) => {
                     let reprieve = cutoff.and_then(|cutoff| row.reprieve(cutoff));
+                    wrongly_removed += i64::from(reprieve.is_some());
                     differences.push(Difference::Missing(address, reprieve));
                 }
                 None => {}
@@ -62,7 +64,7 @@ impl Model {
         let found = view.version.number;
         let rise = found.saturating_sub(self.version);
         let unseen = only.filter(|_| rise > self.spare).map_or(0, |only| self.doubtful_rows(only));
-        let most = self.spare + unseen;
+        let most = self.spare + unseen + wrongly_removed;
         if (0..=most).contains(&rise) {
             differences.extend(self.shared.borrow_mut().tags.learn(&view.version));
         } else {

@@ -34,6 +34,9 @@ impl Session<'_> {
         let handle = pick(step.handle().0, LANES.len());
         step.handle().0 = handle as u16;
         self.check_isolation(self.handles[handle].cluster()).await?;
+        if !matches!(step, Step::ReadAll { .. }) {
+            self.check_sharing(handle).await?;
+        }
         let values = self.values;
         match step {
             Step::ReadAll { .. } => self.read(handle).await,
@@ -74,12 +77,7 @@ impl Session<'_> {
     }
 
     async fn read(&mut self, handle: usize) -> Outcome<Taken> {
-        let now = self.memory(handle).current().number;
-        let law = match self.last_read[handle].map(|then| now.saturating_sub(then)) {
-            Some(0) => &laws::G03,
-            Some(2..) => &laws::G04,
-            _ => &laws::G09,
-        };
+        let law = self.law_of_read(handle);
         let own = self.handles[handle].cluster() == Cluster::A;
         self.journal.reach(if own { READ_ALL } else { READ_OTHER_CLUSTER });
         self.read_all(handle, Show::Always, law).await.map(|()| Taken::Yes)
@@ -190,6 +188,7 @@ impl Session<'_> {
         let call = Call::Heartbeat { address, time: life.published };
         self.journal.reach(if span == 0 { HEARTBEAT_REPEAT } else { HEARTBEAT_ADVANCE });
         let owner = if self.handles[handle].cluster() == Cluster::A { which.0 % 2 } else { handle };
+        self.check_sharing(owner).await?;
         let (_, spent) = self.metered(owner, &call).await?;
         self.check_heartbeat_budget(spent).map(|()| Taken::Yes)
     }

@@ -6,7 +6,7 @@ use crate::membership::contract::failure;
 use crate::membership::contract::laws::{G26, G27};
 use crate::membership::situations::{DELETE_CLUSTER, FOREIGN_DELETE};
 use crate::membership::{Call, Cluster, StoreError};
-use crate::{Event, Law, Outcome};
+use crate::{Event, Failure, Law, Outcome};
 
 impl Session<'_> {
     pub async fn delete(&mut self, handle: usize, foreign: bool) -> Outcome<Taken> {
@@ -50,7 +50,7 @@ impl Session<'_> {
         } else if self.probe(own.other(), true).await? {
             return Ok(());
         }
-        let owner = first_handle(own.other());
+        let owner = self.best_informed(own.other());
         self.read_all(owner, Show::OnFailure, &G27).await?;
         self.delete_own(owner).await
     }
@@ -96,11 +96,11 @@ impl Session<'_> {
 
     async fn require_spared(&mut self, cluster: Cluster, law: &Law) -> Outcome {
         self.require_present(cluster, law).await?;
-        let handle = first_handle(cluster);
+        let handle = self.best_informed(cluster);
         let read = self.read_all(handle, Show::OnFailure, law).await;
         // A read that fails now is the deletion's doing too.
         read.map_err(|failure| match failure {
-            crate::Failure::Violation(seen) if seen.law != Law::PANIC.name => {
+            Failure::Violation(seen) if seen.law != Law::PANIC.name => {
                 law.broken_at(seen.cause, seen.detail)
             }
             other => other,

@@ -65,6 +65,10 @@ impl Memory {
         self.versions.last().expect("the first version is read at the start")
     }
 
+    pub fn has_commits(&self) -> bool {
+        self.versions.len() > 1
+    }
+
     pub fn saw(&mut self, version: &Version) {
         if version.number != self.current().number {
             self.versions.push(version.clone());

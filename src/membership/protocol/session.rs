@@ -25,7 +25,9 @@ pub struct Session<'a> {
     pub handles: [Handle; 3],
     clusters: Vec<Memory>,
     /// The version that each handle last read, if it has read any.
-    pub last_read: [Option<i64>; 3],
+    last_read: [Option<i64>; 3],
+    /// Whether one handle has been seen to read what another wrote.
+    shares_state: bool,
     pub has_read_row: bool,
     /// The most reads that an update without a heartbeat before it has taken.
     pub reads_per_update: Option<u64>,
@@ -51,6 +53,7 @@ impl<'a> Session<'a> {
             handles: fixture.handles().clone(),
             clusters: Vec::with_capacity(2),
             last_read: [None; 3],
+            shares_state: false,
             has_read_row: true,
             reads_per_update: None,
             calls: 0,
@@ -174,7 +177,36 @@ impl<'a> Session<'a> {
     /// Sees that what was done to the other cluster has left this one alone.
     pub async fn check_isolation(&mut self, cluster: Cluster) -> Outcome {
         if self.clusters[cluster as usize].stirred {
-            self.read_all(first_handle(cluster), Show::OnFailure, &laws::G24).await?;
+            self.read_all(self.best_informed(cluster), Show::OnFailure, &laws::G24).await?;
+        }
+        Ok(())
+    }
+
+    /// The cluster's handle that read last, whose next read depends on no other handle.
+    pub fn best_informed(&self, cluster: Cluster) -> usize {
+        match cluster {
+            Cluster::A => usize::from(self.last_read[1] > self.last_read[0]),
+            Cluster::B => first_handle(cluster),
+        }
+    }
+
+    /// The law that a full read through `handle` tests.
+    pub fn law_of_read(&mut self, handle: usize) -> &'static Law {
+        let now = self.memory(handle).current().number;
+        match self.last_read[handle].map(|then| now.saturating_sub(then)) {
+            Some(0) => &laws::G03,
+            Some(2..) => &laws::G04,
+            _ => &laws::G09,
+        }
+    }
+
+    /// Once in a history, sees that a handle which is behind can catch up. Otherwise its next call
+    /// would be blamed for handles that share nothing.
+    pub async fn check_sharing(&mut self, handle: usize) -> Outcome {
+        let law = self.law_of_read(handle);
+        if !self.shares_state && *law != laws::G03 && self.memory(handle).has_commits() {
+            self.shares_state = true;
+            self.read_all(handle, Show::OnFailure, law).await?;
         }
         Ok(())
     }
