@@ -50,6 +50,7 @@ impl Generated {
         let cases = setups.flat_map(|setup| scripts().map(move |steps| Case { setup, steps }));
         let mut summary = harness.check_cases(cases)?;
         match harness.exhaust() {
+            Ok(stopped) if stopped.is_vacuous() && !summary.violations.is_empty() => {}
             Ok(mut transitions) => {
                 transitions.seconds += summary.seconds;
                 summary.notes.retain(|note| !transitions.notes.contains(note));

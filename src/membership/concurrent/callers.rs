@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::step::{Rare, Step};
+use super::step::{LISTED_ENDS, Rare, Step};
 use crate::membership::intent::Age;
 use crate::membership::values::{SILOS, Values};
 use crate::membership::{Address, Answer, Call, Row, Status, Time, View};
@@ -19,6 +19,7 @@ pub struct Callers {
     views: VecDeque<Rc<Answer>>,
     /// The highest generation of each silo that any view has shown.
     generations: [i32; SILOS],
+    listed_ends: [Option<Address>; 2],
     owners: FxHashMap<Address, Owner>,
 }
 
@@ -33,13 +34,15 @@ struct Owner {
 
 impl Callers {
     pub fn new(values: Values) -> Self {
-        let (views, generations, owners) = Default::default();
-        Self { values, views, generations, owners }
+        let (views, generations, listed_ends, owners) = Default::default();
+        Self { values, views, generations, listed_ends, owners }
     }
 
     /// Learns from a call that has returned, and shares its answer.
     pub fn learn(&mut self, call: &Call, mut answer: Answer) -> Rc<Answer> {
         if let (Call::ReadAll, Answer::Read(view)) = (call, &mut answer) {
+            self.listed_ends =
+                [view.rows.first(), view.rows.last()].map(|row| Some(row?.entry.address));
             view.rows.sort_unstable_by_key(|row| row.entry.address);
             for (silo, highest) in self.generations.iter_mut().enumerate() {
                 let top = self.values.address(silo, i32::MAX);
@@ -75,7 +78,11 @@ impl Callers {
 
     fn row(&self, row: &mut u16, age: &mut Age) -> Option<(&Row, &View)> {
         let view = self.view(age)?;
-        let index = pick(*row, view.rows.len());
+        let listed =
+            LISTED_ENDS.iter().position(|end| end == row).and_then(|end| self.listed_ends[end]);
+        let listed = listed
+            .and_then(|end| view.rows.binary_search_by_key(&end, |row| row.entry.address).ok());
+        let index = listed.unwrap_or(pick(*row, view.rows.len()));
         *row = u16::try_from(index).unwrap_or(*row);
         Some((view.rows.get(index)?, view))
     }

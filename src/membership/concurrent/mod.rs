@@ -14,7 +14,7 @@ use crate::printable::counted;
 use crate::{Outcome, Run, Situation, SmallCases, Summary, Target, pick};
 use callers::Callers;
 use race::{LANES, Race};
-pub use step::{Rare, Setup, Step};
+pub use step::{LISTED_ENDS, Rare, Setup, Step};
 
 /// Overlapping calls from two to four handles on one cluster, checked for linearizability against
 /// the contract. Some calls are dropped midway, and may commit then or later.

@@ -83,7 +83,14 @@ impl<'a> Race<'a> {
             Step::Other(Rare::Settle) if self.flights().next().is_some() => self.settle().await?,
             Step::Other(Rare::Abandon { handle }) if self.unknown < MOST_UNKNOWN => {
                 let Some(lane) = self.lane(handle, true) else { return Ok(false) };
-                self.abandon(lane);
+                // The fixture would keep an initialisation, and with it any lock, until teardown.
+                let initializes =
+                    |flight: &mut Flight| matches!(*flight.call, Call::Initialize { .. });
+                let Some(flight) = self.lanes[lane].flight.take_if(|flight| !initializes(flight))
+                else {
+                    return Ok(false);
+                };
+                self.abandon(lane, flight);
             }
             Step::Resume { handle, awaits } => {
                 let Some(lane) = self.lane(handle, true) else { return Ok(false) };
@@ -281,8 +288,7 @@ impl<'a> Race<'a> {
         Ok(())
     }
 
-    fn abandon(&mut self, lane: usize) {
-        let Some(flight) = self.lanes[lane].flight.take() else { return };
+    fn abandon(&mut self, lane: usize, flight: Flight) {
         let dropped =
             || Event::at(LANES[lane], format!("… {}", flight.call.name())).state("dropped");
         self.latest_event = self.journal.record(|| dropped().sent_by(flight.events.0));

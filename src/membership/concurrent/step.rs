@@ -5,6 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::membership::intent::{Age, Awaits, Cutoff, Rise, Rows, Votes};
 
+/// The `row`s that the store itself listed first and last, which lie on different pages whatever
+/// its order of keys is.
+pub const LISTED_ENDS: [u16; 2] = [40_001, 40_002];
+
 /// What a concurrent history starts from.
 #[derive(Clone, Copy, Debug, Default, Arbitrary, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

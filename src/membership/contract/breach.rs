@@ -35,6 +35,11 @@ pub enum Difference {
         most: i64,
         found: i64,
     },
+    /// The version has risen for removals that the read before had already seen.
+    LateRise {
+        earlier: i64,
+        found: i64,
+    },
     TagChanged(i64, Rc<str>, String),
     TagReused(i64, i64, String),
 }
@@ -42,6 +47,11 @@ pub enum Difference {
 const LINES_SHOWN: usize = 8;
 
 impl Breach {
+    /// Whether the fault may lie with the read before this one.
+    pub(super) fn is_late_rise(&self) -> bool {
+        matches!(self.differences[..], [Difference::LateRise { .. }])
+    }
+
     /// The violation of `law`, with `preface` above the differences.
     pub fn violation(mut self, law: &Law, preface: &str) -> Failure {
         // The same report whatever order the store lists its rows in.
@@ -104,6 +114,10 @@ impl Difference {
             Self::Version { least, most, found } => {
                 let upto = if most > least { format!(" to {most}") } else { String::new() };
                 ("version", format!("version: expected {least}{upto}, found {found}"))
+            }
+            Self::LateRise { earlier, found } => {
+                let why = format!("the read before saw the same rows gone at v{earlier}");
+                ("late version", format!("version: found {found}, though {why}"))
             }
             Self::TagChanged(number, known, found) => {
                 ("tag changed", format!("table tag of v{number}: was {known:?}, found {found:?}"))

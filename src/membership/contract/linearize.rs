@@ -70,7 +70,7 @@ impl History {
     /// also says how many calls had started by then.
     pub fn check(&self, model: Model) -> Result<(), (Failure, usize)> {
         let mut candidates = vec![Candidate { model, taken: SmallVec::new() }];
-        let (mut started, mut in_flight) = (0, Vec::new());
+        let (mut started, mut in_flight, mut last_read) = (0, Vec::new(), None);
         for &index in &self.timeline {
             let operation = &self.operations[index];
             if index == started {
@@ -84,7 +84,8 @@ impl History {
             } else {
                 in_flight.retain(|&other| other != index);
                 candidates = (self.settle(index, &in_flight, candidates))
-                    .map_err(|breach| (self.explain(operation, breach), started))?;
+                    .map_err(|breach| (operation.explain(last_read, breach), started))?;
+                last_read = Some(operation).filter(|op| op.call.is_read()).or(last_read);
             }
         }
         Ok(())
@@ -149,25 +150,27 @@ impl History {
         }
         Ok(())
     }
+}
 
-    fn explain(&self, operation: &Operation, breach: Breach) -> Failure {
-        let Operation { lane, call, raced, .. } = operation;
+impl Operation {
+    fn explain(&self, last_read: Option<&Operation>, breach: Breach) -> Failure {
+        // A read torn by a cleanup passes for a removal without a commit, until the next read.
+        let torn = last_read.filter(|read| read.raced && breach.is_late_rise());
+        let Operation { call, raced, .. } = torn.unwrap_or(self);
         let law = match (&**call, raced) {
             (Call::ReadAll, true) => &laws::G21,
             (Call::ReadRow { .. }, true) => &laws::G22,
-            (_, false) => breach.law.unwrap_or(law_of(call)),
             (_, true) => &laws::G20,
+            (_, false) => breach.law.unwrap_or(law_of(call)),
         };
-        let name = call.name();
+        let (lane, name) = (self.lane, self.call.name());
         let preface = match *raced || *law == laws::LINEARIZABLE {
             true => format!("no order of the calls explains {lane}'s {name}; in the closest:"),
             false => format!("{lane}'s {name}:"),
         };
         breach.violation(law, &preface)
     }
-}
 
-impl Operation {
     fn may_have_done_nothing(&self) -> bool {
         let writes = matches!(*self.call, Call::InsertRow { .. } | Call::UpdateRow { .. });
         writes && matches!(self.end, Some(End::GaveUp))

@@ -34,6 +34,8 @@ pub struct Model {
     /// Known removals that may have raised the version further. It is negative if the version has
     /// risen for removals that have not been seen yet.
     spare: i64,
+    /// The removals that the last read saw without a rise of the version.
+    unversioned: i64,
     sweeps: Vec<Sweep>,
     latest_cutoff: Option<Time>,
     /// The law of the call whose effect no full read has yet confirmed.
@@ -74,6 +76,7 @@ impl Model {
             rows,
             version,
             spare: 0,
+            unversioned: 0,
             sweeps,
             latest_cutoff: None,
             suspect: None,

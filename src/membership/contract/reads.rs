@@ -67,6 +67,8 @@ impl Model {
         let most = self.spare + unseen + wrongly_removed;
         if (0..=most).contains(&rise) {
             differences.extend(self.shared.borrow_mut().tags.learn(&view.version));
+        } else if (1..=self.unversioned).contains(&rise.saturating_sub(most)) {
+            differences.push(Difference::LateRise { earlier: self.version, found });
         } else {
             let most = self.version.saturating_add(most);
             differences.push(Difference::Version { least: self.version, most, found });
@@ -74,6 +76,7 @@ impl Model {
         if !differences.is_empty() {
             return Err(Breach { law: self.suspect, differences });
         }
+        self.unversioned = (self.spare - rise).max(0);
         (self.version, self.spare) = (found, (self.spare - rise).min(0));
         self.suspect = self.suspect.filter(|_| only.is_some());
         Ok(())

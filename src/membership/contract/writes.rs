@@ -65,7 +65,7 @@ impl Model {
     fn commit(&mut self, entry: &Entry) {
         self.version = self.version.saturating_add(1);
         // The token was current, so the removals so far left the version alone.
-        self.spare = self.spare.min(0);
+        (self.spare, self.unversioned) = (self.spare.min(0), 0);
         let time = entry.heartbeat;
         let (earliest, latest) =
             self.rows.get(&entry.address).map_or((time, time), |r| r.heartbeat);

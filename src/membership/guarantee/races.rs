@@ -1,11 +1,11 @@
 //! The racing scenarios. Each has a fixed number of rounds, so it costs in proportion to its rows.
 
 use crate::membership::Status;
-use crate::membership::concurrent::{Rare, Setup, Step};
+use crate::membership::concurrent::{LISTED_ENDS, Rare, Setup, Step};
 use crate::membership::intent::{Age, Awaits, Rise, Rows, Votes};
 
-const FIRST: u16 = 0;
-const LAST: u16 = u16::MAX;
+const FIRST: u16 = LISTED_ENDS[0];
+const LAST: u16 = LISTED_ENDS[1];
 const SETTLE: Step = Step::Other(Rare::Settle);
 const TO_THE_END: Awaits = Awaits(0);
 
@@ -28,8 +28,8 @@ fn cleanup(handle: u16, awaits: Awaits) -> Step {
 
 pub fn writers() -> Vec<Step> {
     let round = |(first, rest)| {
-        let others = [(1, LAST), (2, 1)].map(|(handle, row)| vote(handle, Awaits(rest), row));
-        [vote(0, Awaits(first), FIRST), others[0], others[1], SETTLE]
+        let others = [(1, 1), (2, u16::MAX)].map(|(handle, row)| vote(handle, Awaits(rest), row));
+        [vote(0, Awaits(first), 0), others[0], others[1], SETTLE]
     };
     SCHEDULES.into_iter().flat_map(round).collect()
 }
