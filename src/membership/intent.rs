@@ -49,12 +49,15 @@ skewed! {
     /// A number of rows: mostly a few, sometimes past a page of 100 or 256, rarely past 1,000.
     Rows(u16) = |raw| match raw >> 8 {
         0x58..=0x5f => raw % 300,
-        0x60 if raw % 2 == 0 => 1000 + raw % 100,
+        0x60 if raw.is_multiple_of(2) => 1000 + raw % 100,
         0x70..=0x7f => raw % 40,
         _ => raw % 6,
     };
     /// How many await points a call runs for. With 0 it runs until it ends or blocks.
-    Awaits(u16) = |raw| if raw % 16 == 15 { 1 + raw / 16 % 12 } else { [0, 1, 2, 1, 0, 2, 3, 4][usize::from(raw % 8)] };
+    Awaits(u16) = |raw| match raw % 16 {
+        15 => 1 + raw / 16 % 12,
+        _ => [0, 1, 2, 1, 0, 2, 3, 4][usize::from(raw % 8)],
+    };
 }
 
 /// A change to a row's votes.
