@@ -92,7 +92,7 @@ faults! {
 
     DeleteDoesNothing "delete-does-nothing" [G26] 1;
     DeletePartial "delete-partial" [G26] 1;
-    DeleteByPrefix "delete-by-prefix" [G26] 1;
+    DeleteByPrefix "delete-by-prefix" [G26] 3;
     ForeignDeletesOwn "foreign-id-deletes-own" [G27] 3;
     DeleteFails "delete-fails" [G26] 1;
     DeleteCommitsThenFails "delete-commits-then-fails" [G26] 1;
