@@ -87,7 +87,7 @@ faults! {
     CleanupAltersSurvivors "cleanup-alters-survivors" [G25] 3;
     CleanupVersionGoesBack "cleanup-version-goes-back" [G25] 2;
     CleanupDeletesVersion "cleanup-deletes-version-row" [G25] 2;
-    CleanupByKeyPrefix "cleanup-deletes-by-key-prefix" [G25] 3;
+    CleanupByKeyPrefix "cleanup-deletes-by-key-prefix" [G25] 4;
     CleanupDeletesUnchecked "cleanup-chooses-then-deletes" [G25 LINEARIZABLE G20 G21 G22] 4, race;
 
     DeleteDoesNothing "delete-does-nothing" [G26] 1;
