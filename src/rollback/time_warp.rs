@@ -25,6 +25,21 @@ pub enum TimeWarpStep {
         /// How many events it runs.
         events: u16,
     },
+    /// One LP stalls while the others run on, in order and with no delay.
+    Stall {
+        /// The LP, or if it has nothing to run, the next that has.
+        lp: u16,
+        /// How many events the others run.
+        events: u16,
+    },
+    /// One LP rolls back for no reason of its own, as it does in ROSS when another LP of its
+    /// kernel process gets a straggler.
+    RollBack {
+        /// The LP, or if it has nothing to undo, the next that has.
+        lp: u16,
+        /// How many events it undoes.
+        events: u16,
+    },
     /// A message or anti-message arrives, after those ahead of it between the same two LPs.
     Deliver {
         /// Which of those in flight, the oldest first.
@@ -74,12 +89,24 @@ fn take<M: Model, C: Checkpoints<M>>(
     engine: &mut Optimist<M, C>,
     step: TimeWarpStep,
 ) -> Outcome<Option<TimeWarpStep>> {
-    use TimeWarpStep::{Advance, Commit, Deliver, DeliverAll, Dictate, Run};
+    use TimeWarpStep::{Advance, Commit, Deliver, DeliverAll, Dictate, RollBack, Run, Stall};
     Ok(match step {
         Run { lp, events } => {
             let Some(lp) = engine.ready_from(pick(lp, engine.lps())) else { return Ok(None) };
             let events = engine.repeat(amount(events), |engine| engine.run_at(lp))?;
             (events > 0).then_some(u16::try_from(lp).map_or(step, |lp| Run { lp, events }))
+        }
+        Stall { lp, events } => {
+            let Some(lp) = engine.ready_from(pick(lp, engine.lps())) else { return Ok(None) };
+            let events = engine.repeat(amount(events), |engine| {
+                Ok(engine.run_earliest_but(lp)? && engine.deliver_all().map(|_| true)?)
+            })?;
+            (events > 0).then_some(u16::try_from(lp).map_or(step, |lp| Stall { lp, events }))
+        }
+        RollBack { lp, events } => {
+            let Some(lp) = engine.speculating_from(pick(lp, engine.lps())) else { return Ok(None) };
+            let events = engine.repeat(amount(events), |engine| engine.undo_at(lp))?;
+            (events > 0).then_some(u16::try_from(lp).map_or(step, |lp| RollBack { lp, events }))
         }
         Deliver { message, events } => {
             let Some(index) = engine.pick_message(message) else { return Ok(None) };
