@@ -1,42 +1,15 @@
 //! The events that a sequential run has yet to run.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
-
 use super::lp::Sent;
 use super::order::Key;
+use super::queue::Queue;
 use super::world::{Randomness, World, brief};
 use super::{Model, laws};
 use crate::printable::grouped;
 use crate::{Failure, Outcome};
 
-/// Makes the earliest event the greatest.
-struct Earliest<Message>(Sent<Message>);
-
-impl<Message> Ord for Earliest<Message> {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.0.key.cmp(&self.0.key)
-    }
-}
-
-impl<Message> PartialOrd for Earliest<Message> {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<Message> PartialEq for Earliest<Message> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.key == other.0.key
-    }
-}
-
-impl<Message> Eq for Earliest<Message> {}
-
 pub struct Agenda<M: Model> {
-    queue: BinaryHeap<Earliest<M::Message>>,
+    queue: Queue<M::Message>,
     /// The last time at which an event was sent with no delay, and how many were sent then.
     instant: (f64, u64),
     zero_delay_limit: u64,
@@ -49,32 +22,32 @@ impl<M: Model> Agenda<M> {
         randomness: &Randomness,
         mut write: impl FnMut(&str),
     ) -> Outcome<(World<'m, M>, Self)> {
-        let mut first = Vec::with_capacity(model.lps().min(1 << 24));
+        let mut first = Vec::new();
         let world = World::start(model, randomness, |effects| {
-            first.extend(effects.sent.drain(..).map(Earliest));
+            first.append(&mut effects.sent);
             write(&effects.output);
         })?;
-        first.retain(|Earliest(sent)| world.keeps(sent));
+        let queue = Queue::new(first.into_iter().filter(|sent| world.keeps(sent)));
         let zero_delay_limit = model.zero_delay_limit();
-        Ok((world, Self { queue: first.into(), instant: (f64::NAN, 0), zero_delay_limit }))
+        Ok((world, Self { queue, instant: (f64::NAN, 0), zero_delay_limit }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<Sent<M::Message>> {
-        self.queue.pop().map(|Earliest(sent)| sent)
+        self.queue.pop()
     }
 
-    pub fn peek(&self) -> Option<&Sent<M::Message>> {
-        self.queue.peek().map(|Earliest(sent)| sent)
+    pub fn peek(&mut self) -> Option<&Sent<M::Message>> {
+        self.queue.peek()
     }
 
     /// Whether the next event is at an instant in which events have been sent with no delay.
-    pub fn is_within_instant(&self) -> bool {
-        self.peek().is_some_and(|next| next.key.time() == self.instant.0)
+    pub fn is_within_instant(&mut self) -> bool {
+        self.queue.peek().is_some_and(|next| next.key.time() == self.instant.0)
     }
 
     /// Takes the events that the event `key` has sent.
-    #[inline]
+    #[inline(always)]
     pub fn schedule(
         &mut self,
         world: &World<M>,
@@ -90,7 +63,7 @@ impl<M: Model> Agenda<M> {
                 }
             }
             if world.keeps(&sent) {
-                self.queue.push(Earliest(sent));
+                self.queue.push(sent);
             }
         }
         Ok(())

@@ -50,6 +50,7 @@ mod model;
 pub mod models;
 mod optimistic;
 mod order;
+mod queue;
 mod random;
 mod reversibility;
 mod simulation;

@@ -16,6 +16,7 @@ pub struct Key {
     lp: u32,
 }
 
+#[inline]
 pub fn mix(seed: u64, value: u64) -> u64 {
     let z = seed.wrapping_add(value.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     let z = (z ^ (z >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93);
@@ -37,6 +38,18 @@ impl Key {
             false => (priority, 0),
         };
         Self { time, level, generation, priority, tie: mix(self.tie, index as u64), lp: lp as u32 }
+    }
+
+    /// 96 bits that sort as keys do, but may be equal where keys differ.
+    #[inline]
+    pub fn rank(&self) -> u128 {
+        const LAST_LEVEL: u32 = 1_f32.to_bits();
+        let within_time = match (self.level, self.generation) {
+            (LAST_LEVEL, 0) => LAST_LEVEL + (self.tie >> 33) as u32,
+            (LAST_LEVEL, _) => u32::MAX,
+            (level, _) => level,
+        };
+        u128::from(self.time) << 32 | u128::from(within_time)
     }
 
     #[inline]

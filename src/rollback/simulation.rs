@@ -129,10 +129,9 @@ impl<M: Model, C: Checkpoints<M>> Simulation<'_, M, C> {
         catch_panic(|| {
             let randomness = Randomness { seeds, script: None };
             let (world, agenda) = Agenda::start(model, &randomness, |text| observer.write(text))?;
-            let (progress, effects, notes) = Default::default();
+            let (progress, notes) = Default::default();
             let checkpoints = &checkpoints;
-            let mut engine =
-                Engine { world, agenda, checkpoints, observer, progress, effects, notes };
+            let mut engine = Engine { world, agenda, checkpoints, observer, progress, notes };
             match mode {
                 Mode::Sequential => engine.run_each()?,
                 Mode::UndoAll => engine.undo_all()?,
@@ -149,52 +148,53 @@ struct Engine<'a, 'o, M: Model, C> {
     checkpoints: &'a C,
     observer: Observer<'o>,
     progress: Progress,
-    /// Those of the current event.
-    effects: Effects<M::Message>,
     notes: Vec<String>,
 }
 
-impl<'a, M: Model, C: Checkpoints<M>> Engine<'a, '_, M, C> {
+impl<M: Model, C: Checkpoints<M>> Engine<'_, '_, M, C> {
     fn run_each(&mut self) -> Outcome {
+        let effects = &mut Effects::default();
         while let Some(Sent { key, message }) = self.next() {
-            let mut event = self.forward(&key, message)?;
-            self.commit(&key, &mut event)?;
+            let mut event = Event::new(message);
+            self.world.run_for_good(&key, &mut event, effects)?;
+            self.commit(&key, &mut event, effects)?;
         }
         Ok(())
     }
 
     fn check_each(&mut self) -> Outcome {
-        let (first, dropped) = (&mut Effects::default(), &mut Effects::default());
+        let (first, second) = (&mut Effects::default(), &mut Effects::default());
         while let Some(Sent { key, message }) = self.next() {
-            let (before, mut event) = self.save_and_forward(&key, message)?;
+            let (key, mut event) = (&key, Event::new(message));
+            let before = Snapshot::take(self.checkpoints, &self.world, key.lp());
+            self.run_watching(&before, key, &mut event, first)?;
             let after = Snapshot::take(self.checkpoints, &self.world, key.lp());
-            std::mem::swap(first, &mut self.effects);
 
-            self.world.handle(Handler::Reverse, &key, &mut event, dropped)?;
-            dropped.clear();
-            before.check_undo(
-                &self.world,
-                Subject { key: &key, message: &event.message, depth: 1 },
-            )?;
+            self.world.handle(Handler::Reverse, key, &mut event, second)?;
+            before.check_undo(&self.world, Subject { key, message: &event.message, depth: 1 })?;
 
-            let mut event = self.forward(&key, event.message)?;
-            let subject = Subject { key: &key, message: &event.message, depth: 1 };
-            after.check_redo(&self.world, subject, [first, &self.effects])?;
-            self.commit(&key, &mut event)?;
+            let mut event = Event::new(event.message);
+            self.world.run_for_good(key, &mut event, second)?;
+            let subject = Subject { key, message: &event.message, depth: 1 };
+            after.check_redo(&self.world, subject, [first, second])?;
+            self.commit(key, &mut event, second)?;
         }
         Ok(())
     }
 
     fn undo_all(&mut self) -> Outcome {
-        let mut history = Vec::new();
+        let (mut history, effects) = (Vec::new(), &mut Effects::default());
         while let Some(Sent { key, message }) = self.next() {
-            history.push((key, self.save_and_forward(&key, message)?));
-            self.agenda.schedule(&self.world, &key, &mut self.effects.sent)?;
+            let before = Snapshot::take(self.checkpoints, &self.world, key.lp());
+            let mut event = Event::new(message);
+            self.run_watching(&before, &key, &mut event, effects)?;
+            self.agenda.schedule(&self.world, &key, &mut effects.sent)?;
+            history.push((key, before, event));
         }
         let mut depths = vec![0; self.world.states.len()];
-        while let Some((key, (before, mut event))) = history.pop() {
-            self.world.handle(Handler::Reverse, &key, &mut event, &mut self.effects)?;
-            self.effects.clear();
+        while let Some((key, before, mut event)) = history.pop() {
+            effects.clear();
+            self.world.handle(Handler::Reverse, &key, &mut event, effects)?;
             depths[key.lp()] += 1;
             let subject = Subject { key: &key, message: &event.message, depth: depths[key.lp()] };
             before.check_undo(&self.world, subject)?;
@@ -214,58 +214,50 @@ impl<'a, M: Model, C: Checkpoints<M>> Engine<'a, '_, M, C> {
         Some(sent)
     }
 
-    #[inline(always)]
-    fn forward(&mut self, key: &Key, message: M::Message) -> Outcome<EventOf<M>> {
-        let mut event = Event::new(message);
-        self.effects.clear();
-        self.world.handle(Handler::Forward, key, &mut event, &mut self.effects)?;
-        self.world.forbid_suspension(key, &event.message, &self.effects)?;
-        Ok(event)
-    }
-
     /// A checkpoint that shares memory with its state passes every check. So now and then, this
-    /// looks whether the event has changed the checkpoint too.
+    /// looks whether running the event changes the checkpoint too.
     #[inline(always)]
-    fn save_and_forward(
+    fn run_watching(
         &mut self,
+        before: &Snapshot<M, C>,
         key: &Key,
-        message: M::Message,
-    ) -> Outcome<(Snapshot<'a, M, C>, EventOf<M>)> {
-        let before = Snapshot::take(self.checkpoints, &self.world, key.lp());
-        let looks = self.progress.events < 32 || self.progress.events.is_power_of_two();
-        let printed = looks.then(|| before.print(self.world.model));
-        let event = self.forward(key, message)?;
-        if printed.is_some_and(|printed| printed != before.print(self.world.model)) {
-            self.note_sharing(key.lp());
+        event: &mut EventOf<M>,
+        effects: &mut Effects<M::Message>,
+    ) -> Outcome {
+        if self.progress.events > 32 && !self.progress.events.is_power_of_two() {
+            return self.world.run_for_good(key, event, effects);
         }
-        Ok((before, event))
-    }
-
-    #[cold]
-    fn note_sharing(&mut self, lp: usize) {
-        if self.notes.is_empty() {
+        let printed = before.print(self.world.model);
+        self.world.run_for_good(key, event, effects)?;
+        if self.notes.is_empty() && printed != before.print(self.world.model) {
             self.notes.push(format!(
                 "the checkpoints of {} share memory with its state, and that memory is not \
                  checked: copy it with a `Projection`",
-                self.world.name(lp)
+                self.world.name(key.lp())
             ));
         }
+        Ok(())
     }
 
     #[inline(always)]
-    fn commit(&mut self, key: &Key, event: &mut EventOf<M>) -> Outcome {
-        self.agenda.schedule(&self.world, key, &mut self.effects.sent)?;
-        self.world.handle(Handler::Commit, key, event, &mut self.effects)?;
-        self.observer.write(&self.effects.output);
+    fn commit(
+        &mut self,
+        key: &Key,
+        event: &mut EventOf<M>,
+        effects: &mut Effects<M::Message>,
+    ) -> Outcome {
+        self.agenda.schedule(&self.world, key, &mut effects.sent)?;
+        self.world.handle(Handler::Commit, key, event, effects)?;
+        self.observer.write(&effects.output);
         Ok(())
     }
 
     fn finish(mut self, mode: Mode) -> Outcome<Finished<M::State>> {
         let (events, complete) = (self.progress.events, self.agenda.peek().is_none());
         if complete && mode != Mode::UndoAll {
-            self.effects.clear();
-            self.world.finish(self.progress.time, &mut self.effects)?;
-            self.observer.write(&self.effects.output);
+            let effects = &mut Effects::default();
+            self.world.finish(self.progress.time, effects)?;
+            self.observer.write(&effects.output);
         }
         Ok(Finished { events, states: self.world.states, complete, notes: self.notes })
     }

@@ -1,5 +1,6 @@
 //! A model's LPs, and the calls of their handlers. Every engine runs on this.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
 use super::check::outline::one_line;
@@ -92,12 +93,14 @@ impl<'m, M: Model> World<'m, M> {
         let streams = &mut self.streams[key.lp() * self.streams_per_lp..][..self.streams_per_lp];
         let mut failure = None;
         let mut lp = Lp { handler, key, lps: self.lps, streams, effects, failure: &mut failure };
-        let returned = catch_panic(|| {
-            body(&mut self.states, &mut lp);
-            Ok(())
-        });
-        // A refused call may well be why the handler went on to panic.
-        failure.map_or(returned, Err)
+        // Unlike `catch_panic`, this costs nothing. The one around the whole run notes the place.
+        let returned = catch_unwind(AssertUnwindSafe(|| body(&mut self.states, &mut lp)));
+        match (failure, returned) {
+            (None, Ok(())) => Ok(()),
+            // A refused call may well be why the handler went on to panic.
+            (Some(failure), _) => Err(failure),
+            (None, Err(panic)) => catch_panic(|| resume_unwind(panic)),
+        }
     }
 
     /// Runs the forward, reverse or commit handler, and adds what it does to `effects`.
@@ -109,16 +112,30 @@ impl<'m, M: Model> World<'m, M> {
         event: &mut EventOf<M>,
         effects: &mut Effects<M::Message>,
     ) -> Outcome {
-        let model = self.model;
-        let outcome = self.call(handler, key, effects, |states, lp| {
-            let state = &mut states[key.lp()];
-            match handler {
-                Handler::Forward => model.forward(state, event, lp),
-                Handler::Reverse => model.reverse(state, event, lp),
-                _ => model.commit(state, event, lp),
+        let (model, id) = (self.model, key.lp());
+        let outcome = match handler {
+            Handler::Forward => {
+                self.call(handler, key, effects, |all, lp| model.forward(&mut all[id], event, lp))
             }
-        });
+            Handler::Reverse => {
+                self.call(handler, key, effects, |all, lp| model.reverse(&mut all[id], event, lp))
+            }
+            _ => self.call(handler, key, effects, |all, lp| model.commit(&mut all[id], event, lp)),
+        };
         outcome.map_err(|failure| self.locate(failure, handler, key, Some(&event.message)))
+    }
+
+    /// Runs an event that no straggler can roll back, and leaves what it did in `effects`.
+    #[inline(always)]
+    pub fn run_for_good(
+        &mut self,
+        key: &Key,
+        event: &mut EventOf<M>,
+        effects: &mut Effects<M::Message>,
+    ) -> Outcome {
+        effects.clear();
+        self.handle(Handler::Forward, key, event, effects)?;
+        self.forbid_suspension(key, &event.message, effects)
     }
 
     /// Runs the final handler of each LP, with its clock at `now`.
@@ -140,12 +157,18 @@ impl<'m, M: Model> World<'m, M> {
         message: &M::Message,
         effects: &Effects<M::Message>,
     ) -> Outcome {
-        let Some(suspension) = &effects.suspension else { return Ok(()) };
+        match &effects.suspension {
+            None => Ok(()),
+            Some(suspension) => Err(self.stuck(key, message, &suspension.reason)),
+        }
+    }
+
+    #[cold]
+    fn stuck(&self, key: &Key, message: &M::Message, reason: &str) -> Failure {
         let (lp, event) = (self.name(key.lp()), self.event(key, message));
-        Err(laws::SUSPENSION.broken(format!(
-            "{lp} suspended itself on {event}: {}\nnothing can roll that event back",
-            suspension.reason
-        )))
+        laws::SUSPENSION.broken(format!(
+            "{lp} suspended itself on {event}: {reason}\nnothing can roll that event back"
+        ))
     }
 
     /// Whether `sent` is due before the end time.

@@ -103,7 +103,7 @@ fn the_check_says_when_a_clone_shares_memory_with_its_state() {
 }
 
 #[test]
-fn the_undo_crate_keeps_both_laws() {
+fn the_undo_crates_record_and_unlimited_history_keep_both_laws() {
     let target = UndoRedo::new(|choices| Editor::choose(choices, None));
     let summary = search(Harness::new("undo", target), 2000);
     summary.assert_passed();

@@ -64,12 +64,12 @@ impl Differences {
         surplus: impl FnOnce(String, bool) -> String,
     ) {
         let name = format!("stream {index}");
-        if actual.position != expected.position {
+        if actual.origin != expected.origin {
+            self.remark(&name, format!("{name}: it has been seeded anew"));
+        } else if actual.position != expected.position {
             let draws = counted(actual.position.abs_diff(expected.position), "draw");
             let words = surplus(draws, actual.position > expected.position);
             self.remark(&name, format!("{name}: {words}"));
-        } else if actual.parts != expected.parts {
-            self.remark(&name, format!("{name}: it has been seeded anew"));
         }
         if actual.spare != expected.spare {
             let cause = "`normal` keeps a value for its next call, and stepping back does not \

@@ -46,7 +46,7 @@ impl<M: Model, C: Checkpoints<M>> Legacy<'_, M, C> {
         }
         let (effects, mut now) = (&mut Effects::default(), 0.0);
         for (index, committed) in self.committed.iter().enumerate() {
-            expect_next(&agenda, Some(&committed.event), index)?;
+            expect_next(&mut agenda, Some(&committed.event), index)?;
             now = run_next(&mut world, &mut agenda, effects)?;
             if !same_effects(effects, &committed.effects) {
                 return Err(self.other_effects(&world, index, effects));
@@ -56,7 +56,7 @@ impl<M: Model, C: Checkpoints<M>> Legacy<'_, M, C> {
         if let Some(lp) = (0..self.states.len()).find(differs) {
             return Err(self.other_state(&world, lp));
         }
-        expect_next(&agenda, self.next.as_ref(), self.committed.len())?;
+        expect_next(&mut agenda, self.next.as_ref(), self.committed.len())?;
 
         // No case has steps enough to show that a chain of zero-delay events is endless.
         while agenda.is_within_instant() {
@@ -106,16 +106,14 @@ fn run_next<M: Model>(
 ) -> Outcome<f64> {
     let Some(Sent { key, message }) = agenda.pop() else { unreachable!("the caller has looked") };
     let mut event = Event::new(message);
-    effects.clear();
-    world.handle(Handler::Forward, &key, &mut event, effects)?;
-    world.forbid_suspension(&key, &event.message, effects)?;
+    world.run_for_good(&key, &mut event, effects)?;
     agenda.schedule(world, &key, &mut effects.sent.clone())?;
     world.handle(Handler::Commit, &key, &mut event, effects)?;
     Ok(key.time())
 }
 
 fn expect_next<M: Model>(
-    agenda: &Agenda<M>,
+    agenda: &mut Agenda<M>,
     actual: Option<&Sent<M::Message>>,
     commits: usize,
 ) -> Outcome {

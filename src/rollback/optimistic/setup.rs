@@ -11,7 +11,7 @@ use crate::rollback::order::mix;
 use crate::rollback::random::Script;
 use crate::rollback::world::Randomness;
 use crate::rollback::{Checkpoints, Dictation, Model, Stream};
-use crate::{Alphabet, Choices, Draws, Outcome, Run};
+use crate::{Alphabet, Choices, Draws, Outcome, Run, catch_panic};
 
 /// How a fuzzed run of a model starts.
 #[derive(Arbitrary, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,7 +81,8 @@ impl<M: Model, C: Checkpoints<M>> Subjects<M, C> {
     ) -> Outcome {
         let (seeds, script) = (setup.seeds(), Rc::new(Script::default()));
         setup.dictation.into_iter().for_each(|dictation| script.arm(dictation));
-        let legacy = {
+        // Handlers count on this to note where they panic, even if no harness is around them.
+        let legacy = catch_panic(|| {
             let (model, parameters) = self.model(setup);
             run.restate_setup(|| Setup { parameters, ..setup.clone() });
             run.describe(|| match setup.seed {
@@ -91,9 +92,10 @@ impl<M: Model, C: Checkpoints<M>> Subjects<M, C> {
             let randomness = (seeds, script.clone());
             let mut engine = Optimist::start(&model, &self.checkpoints, randomness, delivery, run)?;
             steer(&mut engine)?;
-            engine.end()?
-        };
-        legacy.compare(&self.model(setup).0, &Randomness { seeds, script: Some(script) })
+            engine.end()
+        })?;
+        let randomness = Randomness { seeds, script: Some(script) };
+        catch_panic(|| legacy.compare(&self.model(setup).0, &randomness))
     }
 }
 

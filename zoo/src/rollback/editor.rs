@@ -4,13 +4,16 @@ use opfuzz::Choices;
 use opfuzz::rollback::{Recorded, Undoable};
 use undo::{Edit, History, Merged, Record};
 
-/// A mistake in the editor's own edits. The crate is not at fault.
+/// A mistake in the editor's own edits, or in the crate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// A merged insert has its text in the wrong order, which shows only on redo.
     MergeOrder,
     /// Undoing a deletion takes a position in characters for one in bytes.
     ByteOffset,
+    /// A fault of `undo` 0.52.0: a `History` that reaches its limit removes its own root branch,
+    /// and an edit after an undo then panics.
+    LimitedHistory,
 }
 
 #[derive(Clone, Debug)]
@@ -110,6 +113,7 @@ impl Editor {
         let limit = *choices.one_of(&[usize::MAX, 5, 2, 1]);
         let past = match choices.one_in(2) {
             false => Past::Linear(Record::builder().limit(limit).build()),
+            true if fault != Some(Fault::LimitedHistory) => Past::Branching(History::new()),
             true => Past::Branching(History::builder().limit(limit).build()),
         };
         Self { document: String::new(), past, fault }
