@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::optimistic::{Delivery, Optimist, Subjects, amount};
 use super::{Checkpoints, Cloned, Dictation, Draw, Model, Setup, situations};
-use crate::{Choices, Outcome, Run, Situation, SmallCases, Target};
+use crate::{Case, CaseOf, Choices, Outcome, Run, Situation, SmallCases, Target};
 
 /// Runs a model's events in order, and undoes them to any depth, many times over.
 ///
@@ -13,7 +13,7 @@ use crate::{Choices, Outcome, Run, Situation, SmallCases, Target};
 /// compares what is left with a sequential run.
 pub struct Reversibility<M, C = Cloned>(Subjects<M, C>);
 
-/// A step of [`Reversibility`]. A count above 1,024 stands for a small one.
+/// A step of [`Reversibility`]. A count of 0 or above 1,024 stands for a small one.
 #[derive(Arbitrary, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum ReversibilityStep {
@@ -82,6 +82,21 @@ impl<M: Model, C: Checkpoints<M>> Target for Reversibility<M, C> {
 
     fn max_steps(&self) -> usize {
         100
+    }
+
+    /// One event fewer, for a step and the next at once: run 2 and commit 1, not run 3 and commit 2.
+    fn simplify(&self, case: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
+        use ReversibilityStep::{Commit, Run, Undo};
+        let shorten = |second: usize| {
+            let mut steps = case.steps.clone();
+            for step in &mut steps[second - 1..=second] {
+                if let Run(events) | Undo(events) | Commit(events) = step {
+                    *events = events.saturating_sub(1);
+                }
+            }
+            Case { setup: case.setup.clone(), steps }
+        };
+        (1..case.steps.len()).map(shorten).collect()
     }
 
     fn small_cases(&self) -> Option<SmallCases<Setup, ReversibilityStep>> {

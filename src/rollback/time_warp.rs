@@ -14,7 +14,8 @@ use crate::{Choices, Outcome, Run, Situation, SmallCases, Target, pick};
 /// states must be those of a sequential run.
 pub struct TimeWarp<M, C = Cloned>(Subjects<M, C>);
 
-/// A step of [`TimeWarp`]. A count above 1,024 stands for a small one.
+/// A step of [`TimeWarp`]. A count above 1,024 stands for a small one, and 0 for 1 where the step
+/// would otherwise do nothing.
 #[derive(Arbitrary, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum TimeWarpStep {
@@ -111,7 +112,7 @@ fn take<M: Model, C: Checkpoints<M>>(
         Deliver { message, events } => {
             let Some(index) = engine.pick_message(message) else { return Ok(None) };
             let lp = engine.deliver(index)?;
-            let events = engine.repeat(amount(events), |engine| engine.run_at(lp))?;
+            let events = engine.repeat(amount(events).min(events), |engine| engine.run_at(lp))?;
             Some(Deliver { message: index.try_into().unwrap_or(message), events })
         }
         DeliverAll => engine.deliver_all()?.then_some(step),
@@ -120,7 +121,8 @@ fn take<M: Model, C: Checkpoints<M>>(
             (events > 0).then_some(Commit(events))
         }
         Advance(events) => {
-            let (settled, events) = (settle(engine)?, engine.repeat(amount(events), advance)?);
+            let (settled, events) =
+                (settle(engine)?, engine.repeat(amount(events).min(events), advance)?);
             (settled || events > 0).then_some(Advance(events))
         }
         Dictate(dictation) => {

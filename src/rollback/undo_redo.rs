@@ -94,7 +94,7 @@ pub enum Recorded {
 /// that it can and redoes it.
 pub struct UndoRedo<U>(Box<dyn Fn(&mut Choices) -> U>);
 
-/// A step of [`UndoRedo`]. A count above 1,024 stands for a small one.
+/// A step of [`UndoRedo`]. A count of 0 or above 1,024 stands for a small one.
 #[derive(Arbitrary, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum UndoRedoStep {

@@ -2,7 +2,7 @@
 
 use opfuzz::rollback::{Mode, UndoRedo, situations};
 use opfuzz::{Failure, Harness, Summary};
-use opfuzz_zoo::rollback::editor::Editor;
+use opfuzz_zoo::rollback::editor::{Editor, Fault};
 use opfuzz_zoo::rollback::{Engines, Needs, Pair, pairs, sound_models};
 
 const MODES: [Mode; 3] = [Mode::Sequential, Mode::UndoAll, Mode::RollbackCheck];
@@ -108,4 +108,15 @@ fn the_undo_crates_record_and_unlimited_history_keep_both_laws() {
     let summary = search(Harness::new("undo", target), 2000);
     summary.assert_passed();
     assert!(summary.missed().is_empty(), "{summary}");
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "the crate's assertion is compiled out")]
+fn the_undo_crates_history_loses_its_root_at_its_limit() {
+    let target = UndoRedo::new(|choices| Editor::choose(choices, Some(Fault::LimitedHistory)));
+    let finding = search(Harness::new("undo", target), 2000).violations.remove(0);
+    assert!(
+        finding.violation.cause.contains("history.rs") && finding.steps.len() <= 4,
+        "{finding}"
+    );
 }

@@ -89,7 +89,7 @@ impl<M: Model, C: Checkpoints<M>> Legacy<'_, M, C> {
         let own = || self.committed.iter().filter(|committed| committed.event.key.lp() == lp);
         let commits = counted(own().count() as u64, "commit");
         let last = own().next_back().map_or(String::new(), |Committed { event, .. }| {
-            format!(", the last of {}", world.event(&event.key, &event.message))
+            format!(" (the last: {})", world.event(&event.key, &event.message))
         });
         let heading = format!("{} ends in another state after {commits}{last}", world.name(lp));
         let differences = self.states[lp].differences(world, lp, After::SequentialRun);

@@ -39,10 +39,10 @@ impl Setup {
     }
 }
 
-/// Resolves an intent to a number of events: itself up to 1,024, and otherwise mostly a few.
+/// Resolves an intent to a number of events: itself from 1 to 1,024, and otherwise mostly a few.
 pub fn amount(intent: u16) -> u16 {
     match intent {
-        0..=1024 => intent,
+        1..=1024 => intent,
         0xf800.. => 1 + intent % 64,
         _ => 1 + intent % 5,
     }

@@ -86,33 +86,29 @@ pub fn stale_after_straggler(faulty: bool) -> Toy<Sizes, Sizes> {
 
 #[derive(Clone, Debug, Default)]
 pub struct WithIndex {
-    pub duplicates: u32,
-    /// The first event of each size, by the bits of its time. It is "only an index", and so not
-    /// compared.
-    pub firsts: BTreeSet<(u32, u64)>,
+    pub earlier_jobs: usize,
+    /// The bits of each job's time. It is "only an index", and so not compared.
+    pub times: BTreeSet<u64>,
 }
 
 impl PartialEq for WithIndex {
     fn eq(&self, other: &Self) -> bool {
-        self.duplicates == other.duplicates
+        self.earlier_jobs == other.earlier_jobs
     }
 }
 
 /// An entry is left in an index, because the event will only make it again. A cancelled one won't.
-pub fn cancelled_event(faulty: bool) -> Toy<WithIndex> {
+pub fn cancelled_event(faulty: bool) -> Toy<WithIndex, usize> {
     Toy::new(
         |state: &mut WithIndex, event, lp| {
-            let (size, time) = (event.message.size, lp.now().to_bits());
-            let is_duplicate = state.firsts.range((size, 0)..(size, time)).next().is_some();
-            match event.bits.set(0, is_duplicate) {
-                true => state.duplicates += 1,
-                false => _ = event.bits.set(1, state.firsts.insert((size, time))),
-            }
+            event.undo = state.earlier_jobs;
+            state.earlier_jobs = state.times.range(..lp.now().to_bits()).count();
+            state.times.insert(lp.now().to_bits());
         },
         move |state, event, lp| {
-            state.duplicates -= u32::from(event.bits.get(0));
-            if !faulty && event.bits.get(1) {
-                state.firsts.remove(&(event.message.size, lp.now().to_bits()));
+            state.earlier_jobs = event.undo;
+            if !faulty {
+                state.times.remove(&lp.now().to_bits());
             }
         },
     )

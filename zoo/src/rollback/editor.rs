@@ -12,7 +12,7 @@ pub enum Fault {
     /// Undoing a deletion takes a position in characters for one in bytes.
     ByteOffset,
     /// A fault of `undo` 0.52.0: a `History` that reaches its limit removes its own root branch,
-    /// and an edit after an undo then panics.
+    /// and an edit after an undo then fails a debug assertion.
     LimitedHistory,
 }
 

@@ -158,7 +158,6 @@ pub fn specimens() -> Vec<Specimen> {
     let editors = [
         Specimen::new("rollback-editor-merge-order", editor(Fault::MergeOrder), REDO, 3),
         Specimen::new("rollback-editor-byte-offset", editor(Fault::ByteOffset), UNDO, 3),
-        Specimen::new("rollback-undo-crate-limit", editor(Fault::LimitedHistory), &["panic"], 6),
     ];
     models.chain(editors).collect()
 }

@@ -74,6 +74,10 @@ impl<S: Default + Debug, U: Default> Model for Toy<S, U> {
         500.0
     }
 
+    fn zero_delay_limit(&self) -> u64 {
+        5000
+    }
+
     fn init(&self, lp: &mut Lp<Job>) -> S {
         send_job(self.lps, lp);
         S::default()
