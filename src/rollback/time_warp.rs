@@ -41,10 +41,15 @@ pub enum TimeWarpStep {
         /// How many events it undoes.
         events: u16,
     },
-    /// A message or anti-message arrives, after those ahead of it between the same two LPs.
+    /// Messages and anti-messages from one LP arrive at another, in the order of their sending.
+    /// If none is in flight between those two, it means the next two that have some.
     Deliver {
-        /// Which of those in flight, the oldest first.
-        message: u16,
+        /// The sender.
+        from: u16,
+        /// The receiver.
+        to: u16,
+        /// How many arrive.
+        messages: u16,
         /// How many events the receiver then runs.
         events: u16,
     },
@@ -109,11 +114,18 @@ fn take<M: Model, C: Checkpoints<M>>(
             let events = engine.repeat(amount(events), |engine| engine.undo_at(lp))?;
             (events > 0).then_some(u16::try_from(lp).map_or(step, |lp| RollBack { lp, events }))
         }
-        Deliver { message, events } => {
-            let Some(index) = engine.pick_message(message) else { return Ok(None) };
-            let lp = engine.deliver(index)?;
-            let events = engine.repeat(amount(events).min(events), |engine| engine.run_at(lp))?;
-            Some(Deliver { message: index.try_into().unwrap_or(message), events })
+        Deliver { from, to, messages, events } => {
+            let wanted = (pick(from, engine.lps()), pick(to, engine.lps()));
+            let Some((from, to)) = engine.busy_from(wanted) else { return Ok(None) };
+            let messages = engine.repeat(amount(messages), |engine| engine.deliver((from, to)))?;
+            let events = engine.repeat(amount(events).min(events), |engine| engine.run_at(to))?;
+            let ends = u16::try_from(from).ok().zip(u16::try_from(to).ok());
+            (messages > 0).then_some(ends.map_or(step, |(from, to)| Deliver {
+                from,
+                to,
+                messages,
+                events,
+            }))
         }
         DeliverAll => engine.deliver_all()?.then_some(step),
         Commit(events) => {
@@ -163,7 +175,8 @@ impl<M: Model, C: Checkpoints<M>> Target for TimeWarp<M, C> {
     fn small_cases(&self) -> Option<SmallCases<Setup, TimeWarpStep>> {
         use TimeWarpStep::{Commit, Deliver, Run};
         let runs = (0..3).map(|lp| Run { lp, events: 1 });
-        let deliveries = [0, u16::MAX].map(|message| Deliver { message, events: 0 });
+        let deliveries =
+            [(0, 0), (1, 0), (1, 2)].map(|(from, to)| Deliver { from, to, messages: 1, events: 0 });
         let steps = runs.chain(deliveries).chain([Commit(1)]).collect();
         Some(SmallCases { setups: Setup::small(), steps, depth: 6, merge_states: false })
     }

@@ -4,7 +4,7 @@ use super::{Arrived, Id, Optimist, situations};
 use crate::rollback::lp::Effects;
 use crate::rollback::order::Key;
 use crate::rollback::{Checkpoints, Model};
-use crate::{Event, EventId, Outcome, pick};
+use crate::{Event, EventId, Outcome};
 
 /// When a message to another LP arrives. One to the sender itself always arrives at once.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +20,15 @@ pub struct Packet<Message> {
     /// `None` in an anti-message.
     message: Option<Message>,
     sent_by: EventId,
+}
+
+/// A sender and a receiver.
+type Channel = (usize, usize);
+
+impl<Message> Packet<Message> {
+    fn channel(&self) -> Channel {
+        (self.from, self.id.key.lp())
+    }
 }
 
 impl<M: Model, C: Checkpoints<M>> Optimist<'_, '_, M, C> {
@@ -89,21 +98,16 @@ impl<M: Model, C: Checkpoints<M>> Optimist<'_, '_, M, C> {
         in_flight.chain(self.waiting.keys().next()).map(|id| id.key).min()
     }
 
-    /// Resolves an intent to one of the messages in flight, the oldest first.
-    pub fn pick_message(&self, intent: u16) -> Option<usize> {
-        (!self.in_flight.is_empty()).then(|| pick(intent, self.in_flight.len()))
+    /// The first channel from `wanted` on, wrapping around, that has a message in flight.
+    pub fn busy_from(&self, wanted: Channel) -> Option<Channel> {
+        self.in_flight.iter().map(Packet::channel).min_by_key(|&busy| (busy < wanted, busy))
     }
 
-    /// Delivers a message, after any that are ahead of it between the same two LPs, and says
-    /// which LP that was to.
-    pub fn deliver(&mut self, index: usize) -> Outcome<usize> {
-        let channel = |packet: &Packet<_>| (packet.from, packet.id.key.lp());
-        let wanted = channel(&self.in_flight[index]);
-        let (due, passed): (Vec<_>, Vec<_>) =
-            self.in_flight.drain(..=index).partition(|packet| channel(packet) == wanted);
-        passed.into_iter().rev().for_each(|packet| self.in_flight.push_front(packet));
-        due.into_iter().try_for_each(|packet| self.receive(packet))?;
-        Ok(wanted.1)
+    /// Delivers the oldest message in `channel`, if there is one.
+    pub fn deliver(&mut self, channel: Channel) -> Outcome<bool> {
+        let oldest = self.in_flight.iter().position(|packet| packet.channel() == channel);
+        let packet = oldest.and_then(|index| self.in_flight.remove(index));
+        packet.map_or(Ok(false), |packet| self.receive(packet).map(|()| true))
     }
 
     /// Delivers every message, and every anti-message that this causes.

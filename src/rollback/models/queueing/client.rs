@@ -35,7 +35,7 @@ impl Client {
         if let Message::Done(number) | Message::Refused(number) = event.message {
             match self.open.remove(&number) {
                 Some(start) => event.undo.time = start,
-                // The job was rolled back, and its anti-message has yet to catch it.
+                // It has come back twice, by two routes, of which one will be cancelled.
                 None => lp.suspend(format_args!("job {number} is not out")),
             }
         } else {
