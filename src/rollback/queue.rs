@@ -3,7 +3,7 @@
 //! A binary heap spends most of its time on mispredicted branches. Here a change takes a fixed
 //! path with none, and an event that sends one more, as most do, needs only one change.
 
-use std::hint::select_unpredictable;
+use std::hint::{black_box, select_unpredictable};
 
 use super::lp::Sent;
 
@@ -18,6 +18,9 @@ fn vacant(slot: usize) -> Node {
 fn slot_of(node: Node) -> usize {
     node as u32 as usize
 }
+
+/// With this many slots, a queue and its LPs no longer fit a processor's inner caches.
+const OUTGROWS_CACHE: usize = 1 << 13;
 
 pub struct Queue<Message> {
     /// A power of two of them.
@@ -115,7 +118,21 @@ impl<Message> Queue<Message> {
         let slot = self.earliest_slot();
         let event = self.slots[slot].take()?;
         self.emptied = Some(slot);
+        if self.slots.len() >= OUTGROWS_CACHE {
+            self.warm_runner_up(slot);
+        }
         Some(event)
+    }
+
+    /// Reads what the next pop will most likely need, so that the wait for that memory overlaps
+    /// the wait for this event's LP.
+    fn warm_runner_up(&self, winner: usize) {
+        const COLD_LEVELS: u32 = 7;
+        let rival = |slot: usize, level: u32| self.tree[((self.slots.len() + slot) >> level) ^ 1];
+        let rivals = (0..self.slots.len().ilog2()).map(|level| rival(winner, level));
+        let next = slot_of(rivals.fold(Node::MAX, |a, b| select_unpredictable(a < b, a, b)));
+        let path = (0..COLD_LEVELS).fold(0, |all, level| all ^ slot_of(rival(next, level)));
+        black_box(path ^ self.slots[next].as_ref().map_or(0, |event| event.key.lp()));
     }
 }
 

@@ -84,19 +84,32 @@ impl<M: Model, C: Checkpoints<M>> Target for Reversibility<M, C> {
         100
     }
 
-    /// One event fewer, for a step and the next at once: run 2 and commit 1, not run 3 and commit 2.
+    /// Joins neighbours of one kind, and takes an event from two steps at once: run 2 and commit 1,
+    /// not run 3 and commit 2.
     fn simplify(&self, case: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
         use ReversibilityStep::{Commit, Run, Undo};
-        let shorten = |second: usize| {
+        const MOST_PAIRED: usize = 12;
+        let mut joined = case.steps.clone();
+        joined.dedup_by(|next, step| match (step, *next) {
+            (Run(a), Run(b)) | (Undo(a), Undo(b)) | (Commit(a), Commit(b)) => {
+                *a = a.saturating_add(b);
+                true
+            }
+            _ => false,
+        });
+        let pairs =
+            (0..case.steps.len().min(MOST_PAIRED)).flat_map(|b| (0..b).map(move |a| [a, b]));
+        let shortened = pairs.map(|pair| {
             let mut steps = case.steps.clone();
-            for step in &mut steps[second - 1..=second] {
-                if let Run(events) | Undo(events) | Commit(events) = step {
+            for index in pair {
+                if let Run(events) | Undo(events) | Commit(events) = &mut steps[index] {
                     *events = events.saturating_sub(1);
                 }
             }
-            Case { setup: case.setup.clone(), steps }
-        };
-        (1..case.steps.len()).map(shorten).collect()
+            steps
+        });
+        let with_setup = |steps| Case { setup: case.setup.clone(), steps };
+        [joined].into_iter().chain(shortened).map(with_setup).collect()
     }
 
     fn small_cases(&self) -> Option<SmallCases<Setup, ReversibilityStep>> {
