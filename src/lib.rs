@@ -11,3 +11,7 @@ pub mod ot;
 pub mod rollback;
 
 pub use harness::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/harness.md")]
+struct HarnessPage;

@@ -20,8 +20,10 @@ enum Step {
     Clear,
 }
 
-/// A target made of one function.
-struct Toy<S>(Box<dyn Fn(&[S], &mut Run) -> Outcome>, Vec<S>, Vec<Situation>);
+type Function<S> = Box<dyn Fn(&[S], &mut Run) -> Outcome>;
+
+/// A target made of one function, its small steps and its situations.
+struct Toy<S>(Function<S>, Vec<S>, Vec<Situation>);
 
 impl<S: Data> Target for Toy<S> {
     type Setup = ();

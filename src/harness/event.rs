@@ -37,8 +37,8 @@ pub struct Event {
 pub enum Mark {
     /// Earlier work is undone or lost.
     Rollback,
-    /// The call that began at this earlier event ends.
-    Ends(EventId),
+    /// The call that began at this earlier event goes on, or ends.
+    Continues(EventId),
 }
 
 impl Event {

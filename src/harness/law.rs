@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::situation::stable_hash;
-
 /// A named rule that a subject must keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Law {
@@ -73,8 +71,9 @@ impl Violation {
     }
 
     /// Equal for the same fault.
+    #[cfg(fuzzing)]
     pub(super) fn signature(&self) -> String {
-        format!("{:016x}", stable_hash(format!("{}\0{}", self.law, self.cause).as_bytes()))
+        super::case_file::short_hash(format!("{}\0{}", self.law, self.cause).as_bytes())
     }
 }
 

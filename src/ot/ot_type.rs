@@ -218,11 +218,6 @@ pub trait OtType {
         String::new()
     }
 
-    /// As [`generate`](OtType::generate), for runs too long to copy the document at each edit.
-    fn generate_op(&self, doc: &Self::Doc, choices: &mut Choices) -> Self::Op {
-        self.generate(doc, choices).0
-    }
-
     /// An operation, as reports show it.
     fn show_op(&self, op: &Self::Op) -> String {
         format!("{op:?}")

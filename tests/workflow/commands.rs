@@ -14,11 +14,11 @@ fn list_names_the_targets() {
 
 #[test]
 fn a_found_case_replays_and_shrinks_to_itself() {
-    let found = run(&mut on_zoo("ot-ressel", "check", "--seed 1 --json")).violation();
-    assert_eq!(found["law"], "ot.convergence");
+    let found = run(&mut on_zoo("two-laws", "check", "--seed 1 --json")).violation();
+    assert_eq!(steps(&found), 2);
     for verb in ["replay", "shrink"] {
         let again =
-            run(on_zoo("ot-ressel", verb, "--json").arg(path(&found["case_file"]))).violation();
+            run(on_zoo("two-laws", verb, "--json").arg(path(&found["case_file"]))).violation();
         assert_eq!(again["steps"], found["steps"]);
     }
 }

@@ -101,7 +101,7 @@ fn processes_marked(mark: &str) -> usize {
 
 /// Starts an endless search, and waits until it has saved both of its subject's faults.
 fn start_until_found(engine: &str, mark: &str) -> Child {
-    let saved = Path::new(ROOT).join("zoo/fuzz/artifacts/two-laws");
+    let saved = Path::new(ROOT).join("zoo/hazards/artifacts/two-laws");
     _ = fs::remove_dir_all(&saved);
     let mut search =
         on_zoo("two-laws", "fuzz", &format!("--engine {engine} --keep-going --jobs 2 --json"));
@@ -147,24 +147,24 @@ fn a_kill_leaves_no_process_either() {
 fn the_engines_own_commands_leave_a_case_file() {
     let scratch = tempfile::tempdir().unwrap();
     let (scratch, saved) =
-        (scratch.path().display(), Path::new(ROOT).join("zoo/fuzz/artifacts/two-laws"));
+        (scratch.path().display(), Path::new(ROOT).join("zoo/hazards/artifacts/two-laws"));
     let afl = format!(
         "cargo afl build --release --no-default-features --features afl --target-dir ../../target/afl &&
          mkdir {scratch}/in && echo > {scratch}/in/empty &&
          AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_BENCH_UNTIL_CRASH=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
-         cargo afl fuzz -i {scratch}/in -o {scratch}/out -V 120 ../../target/afl/release/specimen"
+         cargo afl fuzz -i {scratch}/in -o {scratch}/out -V 120 ../../target/afl/release/hazard"
     );
     let honggfuzz = format!(
         "CARGO_TARGET_DIR={ROOT}/target/honggfuzz HFUZZ_WORKSPACE={scratch} \
          HFUZZ_BUILD_ARGS='--no-default-features --features honggfuzz' \
-         HFUZZ_RUN_ARGS='-n 1 --run_time 120 --exit_upon_crash -v' cargo hfuzz run specimen"
+         HFUZZ_RUN_ARGS='-n 1 --run_time 120 --exit_upon_crash -v' cargo hfuzz run hazard"
     );
     for script in [afl, honggfuzz] {
         _ = fs::remove_dir_all(&saved);
         let mut shell = command("sh", "-c");
         run(shell
             .arg(script)
-            .current_dir(format!("{ROOT}/zoo/fuzz"))
+            .current_dir(format!("{ROOT}/zoo/hazards"))
             .env("OPFUZZ_SUBJECT", "two-laws"))
         .exits(0);
         run(on_zoo("two-laws", "shrink", "").arg(&saved)).exits(1);

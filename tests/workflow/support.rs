@@ -7,7 +7,12 @@ use serde_json::Value;
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const ENGINES: [&str; 3] = ["libfuzzer", "afl", "honggfuzz"];
 /// A faulty subject of each family.
-pub const FAULTS: [&str; 4] = ["ot-ressel", "CRDT", "ROLLBACK", "MEMBERSHIP"];
+pub const FAULTS: [&str; 4] = [
+    "ot-ressel",
+    "crdt-map-no-tombstone",
+    "rollback-cancelled-event",
+    "membership-write-checks-then-writes",
+];
 
 pub struct Ran {
     pub status: Option<i32>,
@@ -53,10 +58,15 @@ pub fn opfuzz(words: &str) -> Command {
     command(env!("CARGO_BIN_EXE_opfuzz"), words)
 }
 
-/// A command on one subject of the zoo, whose corpus is emptied.
+/// A command on one of the faults or hazards of the zoo, whose corpus is emptied.
 pub fn on_zoo(subject: &str, verb: &str, words: &str) -> Command {
-    _ = fs::remove_dir_all(Path::new(ROOT).join("zoo/fuzz/corpus"));
-    let mut command = opfuzz(&format!("{verb} specimen --fuzz-dir zoo/fuzz {words}"));
+    let (target, folder) = if FAULTS.contains(&subject) {
+        ("specimen", "zoo/fuzz")
+    } else {
+        ("hazard", "zoo/hazards")
+    };
+    _ = fs::remove_dir_all(Path::new(ROOT).join(folder).join("corpus"));
+    let mut command = opfuzz(&format!("{verb} {target} --fuzz-dir {folder} {words}"));
     command.env("OPFUZZ_SUBJECT", subject);
     command
 }

@@ -4,7 +4,6 @@
 #![allow(missing_docs)]
 
 pub mod crdt;
-pub mod hazards;
 pub mod membership;
 pub mod ot;
 pub mod ot_laws;

@@ -27,7 +27,7 @@ struct Row {
     rollback: bool,
     /// Where the message that arrives here was sent.
     sent_from: Option<Point>,
-    /// The row at which the call that ends here began.
+    /// The row at which the call that goes on here began.
     began: Option<usize>,
 }
 
@@ -68,7 +68,7 @@ fn render(target: &str, finding: Option<&Finding>, trace: &Trace) -> Result<Stri
             blamed: event.blamed || blame_last && index + 1 == events.len(),
             rollback: event.mark == Some(Mark::Rollback),
             sent_from: event.sent_by.and_then(point),
-            began: if let Some(Mark::Ends(call)) = event.mark {
+            began: if let Some(Mark::Continues(call)) = event.mark {
                 Some(call.saturating_sub(skipped))
             } else {
                 None

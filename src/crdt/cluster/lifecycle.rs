@@ -4,7 +4,7 @@ use super::optional::failed;
 use super::{Cluster, Member, Optional};
 use crate::crdt::clock::Knowledge;
 use crate::crdt::{Replica, laws, situations};
-use crate::{EventId, Law, Outcome};
+use crate::{Event, EventId, Law, Mark, Outcome};
 
 /// One for each bit of a partition.
 const MOST_REPLICAS: usize = 8;
@@ -85,10 +85,10 @@ impl<R: Replica> Cluster<'_, R> {
     /// that it may no longer have.
     fn start_from_save(&mut self, at: usize, actor: usize) -> Outcome {
         let (saved, is_new) = (self.members[at].saved.take(), actor != self.members[at].actor);
-        let event = self.record(at, || {
+        let event = self.run.record(|| {
             let source = if saved.is_some() { "its save" } else { "nothing" };
             let id = if is_new { format!(" as id {actor}") } else { String::new() };
-            format!("restarts from {source}{id}")
+            Event::at(super::lane(at), format!("restarts from {source}{id}")).mark(Mark::Rollback)
         });
         let mut replica = (self.target.create)(actor as u64);
         let Some(saved) = saved else {

@@ -24,7 +24,7 @@ pub fn run(harness: fn() -> Harness, request: &Option<Request>) {
 /// These engines would take the time for shrinking as a hang, and go on to crash many times over.
 /// So the case is saved as it is, under one name for each fault.
 fn report(harness: &Harness, found: Witness) -> Finding {
-    let label = format!("{}-unshrunk", &found.violation.signature()[..8]);
+    let label = format!("{}-unshrunk", found.violation.signature());
     let recorded = Witness::of_fault(&*harness.subject, found.case.clone(), &found.violation);
     harness.saved(harness.finding(recorded.unwrap_or(found), None), Some(&label))
 }

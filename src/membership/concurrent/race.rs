@@ -15,7 +15,7 @@ use crate::membership::rig::Journal;
 use crate::membership::situations::*;
 use crate::membership::wait::{Signal, racing, yield_now};
 use crate::membership::{Answer, Call, Handle, StoreError, StoreResult};
-use crate::{Event, EventId, Failure, Outcome, Situation, pick};
+use crate::{Event, EventId, Failure, Mark, Outcome, Situation, pick};
 
 pub const LANES: [&str; 4] = ["A1", "A2", "A3", "A4"];
 /// Each call with an unknown outcome can double the orders to try.
@@ -232,7 +232,8 @@ impl<'a> Race<'a> {
         // On a server, only a call's start and end are known to be in order.
         if flight.events.1 != self.latest_event && (polled.is_ready() || !self.external) {
             let resumed = || Event::at(LANES[lane], format!("… {}", flight.call.name()));
-            self.latest_event = self.journal.record(|| resumed().sent_by(flight.events.0));
+            self.latest_event =
+                self.journal.record(|| resumed().mark(Mark::Continues(flight.events.0)));
             flight.events.1 = self.latest_event;
             self.lines.push((flight.index, self.latest_event));
         }
@@ -291,7 +292,8 @@ impl<'a> Race<'a> {
     fn abandon(&mut self, lane: usize, flight: Flight) {
         let dropped =
             || Event::at(LANES[lane], format!("… {}", flight.call.name())).state("dropped");
-        self.latest_event = self.journal.record(|| dropped().sent_by(flight.events.0));
+        self.latest_event =
+            self.journal.record(|| dropped().mark(Mark::Continues(flight.events.0)));
         self.lines.push((flight.index, self.latest_event));
         self.journal.reach(DROPPED);
         self.unknown += 1;

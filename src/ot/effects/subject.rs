@@ -94,6 +94,10 @@ impl OtType for Effects {
         Ok(())
     }
 
+    fn tp2(&self) -> bool {
+        true
+    }
+
     fn compose(&self, first: &Op, second: &Op) -> OtResult<Op> {
         Ok(first.merge(second)?)
     }

@@ -4,7 +4,7 @@ use super::{Arrived, Executed, Optimist, situations};
 use crate::rollback::check::Subject;
 use crate::rollback::lp::{Effects, Handler};
 use crate::rollback::{Checkpoints, Model};
-use crate::{Event, Outcome};
+use crate::{Event, Mark, Outcome};
 
 impl<M: Model, C: Checkpoints<M>> Optimist<'_, '_, M, C> {
     /// Undoes the latest event that has run anywhere, if one has not committed.
@@ -43,7 +43,7 @@ impl<M: Model, C: Checkpoints<M>> Optimist<'_, '_, M, C> {
         self.run.state((kind, last.event.bits, depth.ilog2(), last.times_undone.min(2)));
         let line = self.run.record(|| {
             let action = format!("undoes {}", self.world.event(key, &last.as_sent));
-            Event::at(self.world.name(lp), action)
+            Event::at(self.world.name(lp), action).mark(Mark::Rollback)
         });
 
         if last.result.effects.suspension.as_ref().is_none_or(|parked| parked.needs_reverse) {

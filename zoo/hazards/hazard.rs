@@ -1,4 +1,5 @@
-//! Subjects that take the process down or attack the report. Only the command line can run them.
+//! Subjects that take the process down or attack the report. `OPFUZZ_SUBJECT` names one.
+#![no_main]
 
 use std::hint::black_box;
 
@@ -7,7 +8,7 @@ use opfuzz::{Event, Harness, Law, Outcome, Run, Target};
 use serde::{Deserialize, Serialize};
 
 /// Markup, and an escape sequence that clears a terminal.
-pub const HOSTILE_TEXT: &str = "</td></svg><script>document.title='ran'</script><img src=x>\x1b[2J";
+const HOSTILE_TEXT: &str = "</td></svg><script>document.title='ran'</script><img src=x>\x1b[2J";
 
 #[derive(Clone, Debug, PartialEq, Arbitrary, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,8 +46,9 @@ fn recurse(depth: u64) -> u64 {
     if black_box(depth) == u64::MAX { 0 } else { black_box(recurse(depth + 1)) + 1 }
 }
 
-/// The hazard called `name`.
-pub fn harness(name: &str) -> Option<Harness> {
+opfuzz::fuzz_target!(harness(&std::env::var("OPFUZZ_SUBJECT").unwrap_or_default()));
+
+fn harness(name: &str) -> Harness {
     const LOW: Law = Law::new("hazard.low", HOSTILE_TEXT);
     const HIGH: Law = Law::new("hazard.high", HOSTILE_TEXT);
     let hazard: fn(u8) -> Outcome = match name {
@@ -59,7 +61,7 @@ pub fn harness(name: &str) -> Option<Harness> {
         "memory" => |_| LOW.require(black_box(vec![1_u8; 3 << 30]).is_empty(), String::new),
         "two-laws" => |value| Err(if value < 128 { LOW } else { HIGH }.broken(HOSTILE_TEXT)),
         "harmless" => |_| Ok(()),
-        _ => return None,
+        _ => panic!("OPFUZZ_SUBJECT must name a hazard"),
     };
-    Some(Harness::new(name, Hazard(hazard)))
+    Harness::new(name, Hazard(hazard))
 }
