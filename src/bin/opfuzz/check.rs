@@ -47,5 +47,5 @@ pub fn run(project: &Project, options: &Options) -> Result<Summary> {
         export: options.export.clone(),
         ..options.common.request(project)?
     };
-    runner::serve(&project.build_runner(&options.common.target)?, request)
+    runner::serve(runner::Binary::Plain(&project.build_runner(&options.common.target)?), request)
 }

@@ -14,7 +14,7 @@ use crate::engine::{Kind, Plan};
 use crate::process::{Group, POLL, interrupts};
 use crate::progress::Progress;
 use crate::project::Project;
-use crate::runner::Mailbox;
+use crate::runner::{Binary, Mailbox};
 use crate::triage::Triage;
 use crate::{TargetOptions, seconds};
 
@@ -62,7 +62,7 @@ pub fn run(project: &Project, options: &Options) -> Result<Summary> {
     let mut processes = (0..engine.prepare(&plan)?).map(&mut start).collect::<Result<Vec<_>>>()?;
 
     let mut progress = Progress::new(options.time);
-    let mut triage = Triage::new(binary, request, artifacts);
+    let mut triage = Triage::new(Binary::ForEngine(binary), request, artifacts);
     let in_time = |progress: &Progress| {
         interrupts() == 0 && options.time.is_none_or(|time| progress.elapsed() < time)
     };

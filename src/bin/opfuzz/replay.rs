@@ -21,5 +21,5 @@ pub fn run(project: &Project, options: &Options, job: fn(PathBuf) -> Job) -> Res
     let Options { common, file } = options;
     let request = Request { job: job(file.clone()), ..common.request(project)? };
     file.metadata().with_context(|| file.display().to_string())?;
-    runner::serve(&project.build_runner(&common.target)?, request)
+    runner::serve(runner::Binary::Plain(&project.build_runner(&common.target)?), request)
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -13,6 +13,27 @@ use tempfile::TempDir;
 
 use crate::process::{Group, POLL, interrupts};
 use crate::progress::Progress;
+
+/// A target's program.
+#[derive(Clone, Copy)]
+pub enum Binary<'a> {
+    /// What its subject prints goes to standard error.
+    Plain(&'a Path),
+    /// What it prints is the engine's chatter.
+    ForEngine(&'a Path),
+}
+
+impl Binary<'_> {
+    fn command(self) -> Command {
+        let (Self::Plain(path) | Self::ForEngine(path)) = self;
+        let mut command = Command::new(path);
+        match self {
+            Self::Plain(_) => command.stdout(io::stderr()),
+            Self::ForEngine(_) => command.stdout(Stdio::null()).stderr(Stdio::null()),
+        };
+        command
+    }
+}
 
 /// A request with a folder for its replies.
 pub struct Mailbox {
@@ -43,10 +64,10 @@ impl Mailbox {
     }
 
     /// The summary so far, and how the process ended if it did not finish the job.
-    fn attempt(&self, binary: &Path) -> Result<(Summary, Option<ExitStatus>)> {
+    fn attempt(&self, binary: Binary) -> Result<(Summary, Option<ExitStatus>)> {
         let searches = matches!(self.request.job, Job::Search | Job::Exhaust);
         let (mut progress, interrupted) = (Progress::new(self.request.time), interrupts());
-        let mut process = Group::start(Command::new(binary).stdout(io::stderr()), &self.request)?;
+        let mut process = Group::start(&mut binary.command(), &self.request)?;
         loop {
             if let Some(status) = process.exit_status()? {
                 let done =
@@ -64,7 +85,7 @@ impl Mailbox {
     }
 }
 
-pub fn serve(binary: &Path, request: Request) -> Result<Summary> {
+pub fn serve(binary: Binary, request: Request) -> Result<Summary> {
     let (mut summary, death) = Mailbox::new(request.clone())?.attempt(binary)?;
     let Some(status) = death else { return Ok(summary) };
     let searches = matches!(request.job, Job::Search | Job::Exhaust);

@@ -10,14 +10,14 @@ use opfuzz::printable::one_line;
 use opfuzz::{Finding, Law, Summary, Violation};
 
 use crate::progress::Progress;
-use crate::runner::serve;
+use crate::runner::{Binary, serve};
 
 /// An engine can save crashes faster than they can be told apart.
 const CRASHES_AT_A_TIME: usize = 16;
 
 pub struct Triage<'a> {
     pub findings: Vec<Finding>,
-    binary: &'a Path,
+    binary: Binary<'a>,
     request: Request,
     artifacts: &'a Path,
     seen: HashSet<PathBuf>,
@@ -26,7 +26,7 @@ pub struct Triage<'a> {
 }
 
 impl<'a> Triage<'a> {
-    pub fn new(binary: &'a Path, request: Request, artifacts: &'a Path) -> Self {
+    pub fn new(binary: Binary<'a>, request: Request, artifacts: &'a Path) -> Self {
         Self {
             findings: Vec::new(),
             binary,

@@ -32,6 +32,7 @@ impl Harness {
             return self
                 .saved(self.finding(if only_slow { found } else { shrunk }, Some(steps)), None);
         }
+        let found = found.cut_short(subject);
         let first_recurrence = (0..CONFIRMATIONS).find_map(|tries| Some((tries, again(&found)?)));
         let (witness, deterministic) = match first_recurrence {
             Some((tries, recorded)) => {
@@ -91,8 +92,7 @@ impl Harness {
         match file.save(folder, label) {
             Ok(path) => self.located(finding, &path),
             Err(error) => {
-                let case =
-                    serde_json::json!({ "format": 1, "setup": file.setup, "steps": file.steps });
+                let case = file.render();
                 let folder = folder.display();
                 finding
                     .notes

@@ -60,6 +60,8 @@ fn flag(name: &str) -> Option<String> {
 /// Sets the process up for `harness`.
 pub fn start(harness: fn() -> Harness) {
     let (request, mut harness) = (serve_unless_fuzzing(harness), harness());
+    #[cfg(unix)]
+    provide_signal_stack();
     // Case files go beside the engine's artifacts.
     if let Some(prefix) = flag("-artifact_prefix=").filter(|prefix| Path::new(prefix).is_dir()) {
         harness = harness.artifacts(prefix);
@@ -75,10 +77,6 @@ pub fn start(harness: fn() -> Harness) {
 /// libFuzzer ends a run by calling `exit`, and offers no hook of its own.
 #[allow(unsafe_code)]
 fn summarise_at_exit() {
-    unsafe extern "C" {
-        // Safe for any function that does not unwind, as `extern "C"` ensures.
-        safe fn atexit(callback: extern "C" fn()) -> ffi::c_int;
-    }
     extern "C" fn summarise() {
         // Borrowed if the subject itself called `exit`, which libFuzzer reports.
         let session = Worker::current().and_then(|worker| worker.session.try_borrow().ok());
@@ -86,7 +84,21 @@ fn summarise_at_exit() {
             eprint!("{summary}");
         }
     }
-    atexit(summarise);
+    // SAFETY: the function takes nothing and cannot unwind.
+    unsafe { libc::atexit(summarise) };
+}
+
+/// After a stack overflow, libFuzzer's handler can save the input only on a stack of its own. It
+/// relies on a sanitizer for that, and there may be none.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn provide_signal_stack() {
+    const SIZE: usize = 1 << 18;
+    // Not on the heap, where a leak check would report it.
+    static mut STACK: [u8; SIZE] = [0; SIZE];
+    let stack = libc::stack_t { ss_sp: (&raw mut STACK).cast(), ss_flags: 0, ss_size: SIZE };
+    // SAFETY: the memory is never freed, and nothing else uses it.
+    unsafe { libc::sigaltstack(&stack, std::ptr::null_mut()) };
 }
 
 /// Runs one input. Returns -1 to keep it out of the corpus.

@@ -51,6 +51,16 @@ impl Witness {
         }
     }
 
+    /// A short start of the case that fails too, if there is one. Long cases can be far slower
+    /// than their length suggests, so this comes before any further run of the whole.
+    pub fn cut_short(self, subject: &dyn Subject) -> Self {
+        let JsonCase { setup, steps } = &self.case;
+        let lengths = (2..).map(|power| 1 << power).take_while(|len| len * 2 <= steps.len());
+        let mut starts =
+            lengths.map(|len| JsonCase { setup: setup.clone(), steps: steps[..len].into() });
+        starts.find_map(|start| Self::of_fault(subject, start, &self.violation)).unwrap_or(self)
+    }
+
     /// The case as its run restated it, if that still fails.
     pub fn restated(self, subject: &dyn Subject) -> Self {
         let mut steps: Vec<_> = self.case.steps.iter().map(Some).collect();
