@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Event;
+use super::printable::clipped;
 use super::situation::stable_hash;
 
 /// The version of the format that this release writes.
@@ -33,7 +34,10 @@ impl CaseFile {
         struct Header {
             format: u64,
         }
-        let broken = |error| format!("not a valid case file: {error}");
+        let broken = |error: serde_json::Error| {
+            let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+            format!("not a valid JSON case file: {error}: `{}`", clipped(line.trim(), 60))
+        };
         match serde_json::from_str::<Header>(text).map_err(broken)?.format {
             FORMAT => serde_json::from_str(text).map_err(broken),
             0 => Err("there is no case file format 0".into()),

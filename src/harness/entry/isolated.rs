@@ -83,7 +83,8 @@ impl Remote<'_> {
 
 fn death(status: ExitStatus, log: &str, limits: Limits) -> Failure {
     const LAST_LINES: usize = 6;
-    let lines: Vec<_> = log.lines().collect();
+    // libFuzzer's build complains at every start that it has no sanitizer.
+    let lines: Vec<_> = log.lines().filter(|line| !line.contains("\"__sanitizer_")).collect();
     let last_words = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n");
     if status.code() == Some(STUCK) {
         let seconds = limits.time.as_secs_f64();

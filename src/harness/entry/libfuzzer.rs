@@ -97,8 +97,15 @@ fn provide_signal_stack() {
     // Not on the heap, where a leak check would report it.
     static mut STACK: [u8; SIZE] = [0; SIZE];
     let stack = libc::stack_t { ss_sp: (&raw mut STACK).cast(), ss_flags: 0, ss_size: SIZE };
-    // SAFETY: the memory is never freed, and nothing else uses it.
-    unsafe { libc::sigaltstack(&stack, std::ptr::null_mut()) };
+    // SAFETY: nothing else uses the memory, and the handler stays what it was.
+    unsafe {
+        libc::sigaltstack(&stack, std::ptr::null_mut());
+        // libFuzzer keeps these flags when it installs its handler.
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGSEGV, std::ptr::null(), &mut action);
+        action.sa_flags |= libc::SA_ONSTACK;
+        libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
+    }
 }
 
 /// Runs one input. Returns -1 to keep it out of the corpus.

@@ -1,0 +1,1 @@
+../src/bin/opfuzz/init/templates/package.sh
