@@ -17,7 +17,7 @@ struct Cluster {
 }
 
 // CHANGE: how to get a backend for one case.
-pub fn provider() -> Provider<Backend> {
+pub fn provider() -> Provider {
     Provider::in_process(Backend::default)
 }
 
