@@ -55,7 +55,8 @@ fn render(target: &str, finding: Option<&Finding>, trace: &Trace) -> Result<Stri
     let lane_of = |event: &Event| lanes.iter().position(|lane| *lane == event.lane);
     let point = |id: usize| Some((lane_of(events.get(id.checked_sub(skipped)?)?)?, id - skipped));
 
-    let blame_last = finding.is_some() && events.iter().all(|event| !event.blamed);
+    let needs_blame = finding.is_some() && events.iter().all(|event| !event.blamed);
+    let last_step = events.iter().rposition(|event| !event.minor).filter(|_| needs_blame);
     let mut number = trace.resolved[..skipped].iter().filter(|event| !event.minor).count();
     let row = |(index, event): (usize, &Event)| {
         number += usize::from(!event.minor);
@@ -65,7 +66,7 @@ fn render(target: &str, finding: Option<&Finding>, trace: &Trace) -> Result<Stri
             lane_name: clipped(&event.lane, 40),
             action: one_line(&event.action),
             state: one_line(&event.state),
-            blamed: event.blamed || blame_last && index + 1 == events.len(),
+            blamed: event.blamed || last_step == Some(index),
             rollback: event.mark == Some(Mark::Rollback),
             sent_from: event.sent_by.and_then(point),
             began: if let Some(Mark::Continues(call)) = event.mark {

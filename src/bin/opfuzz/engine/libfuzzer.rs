@@ -34,6 +34,8 @@ impl Engine for LibFuzzer {
         command.arg(plan.corpus).args([
             format!("-artifact_prefix={}/", plan.scratch.display()),
             format!("-seed={seed}"),
+            // Otherwise long cases take nearly all the time.
+            "-entropic_scale_per_exec_time=1".into(),
             format!("-max_len={MAX_INPUT}"),
             format!("-timeout={}", plan.limits.time.as_secs_f64().ceil()),
             format!("-rss_limit_mb={}", plan.limits.mebibytes),
