@@ -28,17 +28,18 @@ fn a_failing_run_ends_at_the_report_and_tmin_shortens_its_artifact() {
         let Ran { err, .. } = cargo_fuzz("run", "-- -max_total_time=120 -seed=1").exits(1);
         assert!(err.lines().rev().take(50).any(|line| line.contains("violated: ")), "{err}");
 
-        let artifact = |err: &str, heading| {
-            let after = err.rsplit_once(heading).unwrap().1;
-            Path::new(ROOT).join(after.split_whitespace().next().unwrap())
+        // cargo-fuzz lists the case file among the artifacts too.
+        let artifact = |err: &str, kind| {
+            let name = err.split_whitespace().rfind(|word| word.contains(kind)).unwrap();
+            Path::new(ROOT).join(name.trim_matches('\''))
         };
-        let found = artifact(&err, "Failing input:");
-        // Empty steps, so that there is surely something to remove.
+        let found = artifact(&err, "/crash-");
+        // One more step, so that there is surely something to remove.
         let padded = found.with_extension("padded");
         fs::write(&padded, [fs::read(found).unwrap(), vec![0xf7], vec![0; 50]].concat()).unwrap();
         let Ran { err, .. } =
             cargo_fuzz("tmin", &format!("--runs 300 {}", padded.display())).exits(0);
-        let smaller = artifact(&err, "Minimized artifact:");
+        let smaller = artifact(&err, "/minimized-from-");
         assert!(fs::read(&smaller).unwrap().len() < fs::read(padded).unwrap().len());
         run(on_zoo(subject, "replay", "").arg(smaller)).exits(1);
     }
