@@ -52,7 +52,10 @@ fn cmin_fmt_and_coverage_work_on_every_target() {
         let scratch = tempfile::tempdir_in(Path::new(ROOT).join("target")).unwrap();
         let corpus = scratch.path().join("corpus");
         fs::create_dir(&corpus).unwrap();
-        let seed = Path::new(ROOT).join("corpus").join(target).join("seed-03");
+        let inputs = fs::read_dir(Path::new(ROOT).join("corpus").join(target)).unwrap();
+        let inputs = inputs.map(|entry| entry.unwrap().path());
+        let kept = inputs.filter(|path| path.to_string_lossy().contains("/seed-"));
+        let seed = kept.max_by_key(|path| path.metadata().unwrap().len()).unwrap();
         for copy in ["a", "b"] {
             fs::copy(&seed, corpus.join(copy)).unwrap();
         }
