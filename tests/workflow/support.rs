@@ -50,7 +50,11 @@ pub fn run(command: &mut Command) -> Ran {
 /// A program with these words as arguments, in the repository.
 pub fn command(program: impl AsRef<Path>, words: &str) -> Command {
     let mut command = Command::new(program.as_ref());
-    command.args(words.split_whitespace()).current_dir(ROOT).env_remove("CARGO_PKG_NAME");
+    command
+        .args(words.split_whitespace())
+        .current_dir(ROOT)
+        .env_remove("CARGO_PKG_NAME")
+        .env_remove("RUST_BACKTRACE");
     command
 }
 
