@@ -9,6 +9,7 @@ pub struct Alphabet {
 }
 
 const ASCII: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+pub(super) const LETTERS: usize = ASCII.len();
 const AWKWARD: [char; 12] = [
     ' ',
     '\n',
@@ -46,7 +47,11 @@ impl Alphabet {
     }
 
     pub(super) fn ascii(&mut self) -> char {
-        self.issue(ASCII[self.issued.len() % ASCII.len()].into())
+        self.letter(self.issued.len() % LETTERS)
+    }
+
+    pub(super) fn letter(&mut self, index: usize) -> char {
+        self.issue(ASCII[index].into())
     }
 
     pub(super) fn two_bytes(&mut self) -> char {

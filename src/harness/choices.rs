@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::alphabet::LETTERS;
 use super::{Alphabet, Draws, pick};
 
 /// A generator's only source of randomness.
@@ -111,7 +112,23 @@ impl<'a> Choices<'a> {
 
     /// An ASCII letter or digit: usually one new to this case, sometimes the last one again.
     pub fn letter(&mut self) -> char {
-        if self.one_in(8) { self.alphabet.repeat() } else { self.alphabet.ascii() }
+        // Once all are used, which one comes next depends on every earlier step. Naming it in the
+        // draws lets those steps go.
+        const NAMED: u16 = 256;
+        let next = u16::try_from(self.alphabet.issued().len() % LETTERS).ok();
+        let reused = next.filter(|_| self.alphabet.issued().len() >= LETTERS);
+        let (named, repeats) = self.decide(|draw| {
+            let named = draw.checked_sub(NAMED).filter(|&index| usize::from(index) < LETTERS);
+            let repeats = named.is_none() && pick(draw, 8) == 7;
+            let plainest =
+                if repeats { 7 } else { named.or(reused).map_or(0, |index| NAMED + index) };
+            ((named, repeats), plainest)
+        });
+        match named {
+            Some(index) => self.alphabet.letter(index.into()),
+            None if repeats => self.alphabet.repeat(),
+            None => self.alphabet.ascii(),
+        }
     }
 
     /// One to eight ASCII letters or digits.

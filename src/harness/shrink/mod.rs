@@ -88,12 +88,11 @@ impl Shrinker<'_> {
         }
     }
 
+    fn hints(&self) -> Vec<JsonCase> {
+        self.subject.parse(&self.best.case).map(|case| case.simplified()).unwrap_or_default()
+    }
+
     fn follow_hints(&mut self) {
-        loop {
-            let hints = self.subject.parse(&self.best.case).map(|case| case.simplified());
-            if !hints.unwrap_or_default().into_iter().any(|case| self.attempt(case)) {
-                return;
-            }
-        }
+        while self.hints().into_iter().any(|case| self.attempt(case)) {}
     }
 }

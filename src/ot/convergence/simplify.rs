@@ -50,7 +50,10 @@ fn reshaped(case: &Simulation, index: usize) -> Vec<Simulation> {
             let remainder = (!rest.is_empty()).then(|| Step::edit(site.into(), rest.into()));
             let mut case = replaced(remainder.into_iter().collect());
             case.setup.start.push(first.clone());
-            vec![case]
+            // The messages that carried it would now carry something else.
+            let mut quiet = case.clone();
+            quiet.steps.retain(|step| !step.parts().is_empty());
+            vec![case, quiet]
         }
         _ => Vec::new(),
     }
