@@ -22,6 +22,28 @@ mod yrs_0_28_2 {
     }
 
     #[test]
+    fn undoing_the_removal_of_a_list_loses_an_item_that_an_undo_restored() {
+        use yrs::{Array, ArrayPrelim, UndoManager, types::ToJson};
+        let doc = Doc::with_client_id(1);
+        let outer = doc.get_or_insert_array("list");
+        let mut manager = UndoManager::new();
+        manager.expand_scope(&doc, &outer);
+        let inner = outer.insert(&mut doc.transact_mut(), 0, ArrayPrelim::default());
+        for item in [1, 2] {
+            manager.reset();
+            inner.insert(&mut doc.transact_mut(), 0, item);
+        }
+        manager.reset();
+        inner.remove(&mut doc.transact_mut(), 1);
+        assert!(manager.undo_blocking());
+        assert_eq!(outer.to_json(&doc.transact()).to_string(), "[[2, 1]]");
+        manager.reset();
+        outer.remove(&mut doc.transact_mut(), 0);
+        assert!(manager.undo_blocking());
+        assert_eq!(outer.to_json(&doc.transact()).to_string(), "[[2]]");
+    }
+
+    #[test]
     fn updates_stay_pending_after_all_have_arrived() {
         let (author, reader) = (Doc::with_client_id(1), Doc::with_client_id(2));
         let edits = [("text", "a"), ("other", "x"), ("text", "b"), ("text", "c")];
