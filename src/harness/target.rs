@@ -1,6 +1,7 @@
 //! The trait that puts a state machine on the harness.
 
 use std::fmt::Debug;
+use std::rc::Rc;
 
 use arbitrary::Arbitrary;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -75,6 +76,39 @@ pub trait Target {
     /// reported even if it never recurs.
     fn repeatable(&self) -> bool {
         true
+    }
+}
+
+impl<T: Target> Target for Rc<T> {
+    type Setup = T::Setup;
+    type Step = T::Step;
+
+    fn run(&self, setup: &Self::Setup, steps: &[Self::Step], run: &mut Run) -> Outcome {
+        T::run(self, setup, steps, run)
+    }
+
+    fn situations(&self) -> Vec<Situation> {
+        T::situations(self)
+    }
+
+    fn notes(&self, summary: &Summary) -> Vec<String> {
+        T::notes(self, summary)
+    }
+
+    fn max_steps(&self) -> usize {
+        T::max_steps(self)
+    }
+
+    fn small_cases(&self) -> Option<SmallCases<Self::Setup, Self::Step>> {
+        T::small_cases(self)
+    }
+
+    fn simplify(&self, case: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
+        T::simplify(self, case)
+    }
+
+    fn repeatable(&self) -> bool {
+        T::repeatable(self)
     }
 }
 

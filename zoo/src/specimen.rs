@@ -1,6 +1,10 @@
 //! A faulty subject, and what must be reported of it.
 
+use std::rc::Rc;
+
 use opfuzz::{Harness, Summary, Target};
+
+use crate::baselines::{Bare, Classic, shared};
 
 /// A subject with one fault.
 pub struct Specimen {
@@ -8,6 +12,10 @@ pub struct Specimen {
     pub harness: Harness,
     /// What a search must report.
     pub expected: Expected,
+    /// The same target without the harness.
+    pub(crate) bare: Rc<dyn Bare>,
+    /// The method that its field uses today, if there is one.
+    pub(crate) classic: Option<Classic>,
 }
 
 /// The report that a fault deserves.
@@ -27,7 +35,20 @@ impl Specimen {
         laws: &'static [&'static str],
         most_steps: usize,
     ) -> Self {
-        Self { harness: Harness::new(name, target), expected: Expected { laws, most_steps } }
+        let (harness, bare) = shared(name, target);
+        Self { harness, expected: Expected { laws, most_steps }, bare, classic: None }
+    }
+
+    /// Gives it the method that its field uses today.
+    pub fn classic(self, classic: Classic) -> Self {
+        Self { classic: Some(classic), ..self }
+    }
+
+    /// The one that `OPFUZZ_SUBJECT` names.
+    pub fn chosen(among: Vec<Self>) -> Self {
+        let name = std::env::var("OPFUZZ_SUBJECT").unwrap_or_default();
+        let found = among.into_iter().find(|specimen| specimen.harness.name() == name);
+        found.expect("OPFUZZ_SUBJECT must name a subject of this target")
     }
 }
 

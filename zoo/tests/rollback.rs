@@ -3,7 +3,7 @@
 use opfuzz::rollback::{Mode, UndoRedo, situations};
 use opfuzz::{Failure, Harness, Summary};
 use opfuzz_zoo::rollback::editor::{Editor, Fault};
-use opfuzz_zoo::rollback::{Engines, Needs, Pair, pairs, sound_models};
+use opfuzz_zoo::rollback::{Engines, Needs, Pair, deep_pairs, pairs, sound_models};
 
 const MODES: [Mode; 3] = [Mode::Sequential, Mode::UndoAll, Mode::RollbackCheck];
 
@@ -25,8 +25,8 @@ fn detail(name: &str, mode: Mode) -> String {
 
 #[test]
 fn no_engine_blames_a_sound_model() {
-    let repaired = pairs().into_iter().map(|pair| pair.repaired);
-    for Engines { reversibility, time_warp, simulate } in repaired.chain(sound_models()) {
+    let repaired = pairs().into_iter().chain(deep_pairs()).map(|pair| pair.repaired);
+    for Engines { reversibility, time_warp, simulate, .. } in repaired.chain(sound_models()) {
         for mode in MODES {
             simulate(mode).unwrap_or_else(|failure| panic!("{}: {failure}", time_warp.name()));
         }

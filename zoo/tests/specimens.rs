@@ -14,7 +14,7 @@ fn complaints(judge: impl Fn(Specimen) -> Result<(), String>) -> String {
 
 #[test]
 fn the_random_driver_finds_and_shrinks_each() {
-    let complaints = complaints(|Specimen { harness, expected }| {
+    let complaints = complaints(|Specimen { harness, expected, .. }| {
         let search = harness.without_case_files().seed(1).time(Duration::from_secs(120));
         expected.judge(&search.check().map_err(|error| error.to_string())?)
     });
@@ -24,7 +24,7 @@ fn the_random_driver_finds_and_shrinks_each() {
 #[test]
 fn each_fails_on_its_saved_case() {
     let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("../artifacts/zoo");
-    let complaints = complaints(|Specimen { harness, expected }| {
+    let complaints = complaints(|Specimen { harness, expected, .. }| {
         let summary =
             harness.replay(saved.join(harness.name())).map_err(|error| error.to_string())?;
         if !summary.notes.is_empty() || summary.violations.len() as u64 != summary.cases {

@@ -23,6 +23,10 @@ impl Harness {
     pub(in crate::harness) fn explain(&self, found: Witness) -> Finding {
         let (subject, steps) = (&*self.subject, found.case.steps.len());
         let again = |w: &Witness| Witness::of_fault(subject, w.case.clone(), &w.violation);
+        if !self.shrinks {
+            let recorded = subject.is_repeatable().then(|| again(&found)).flatten();
+            return self.saved(self.finding(recorded.unwrap_or(found), None), None);
+        }
         if !subject.is_repeatable() {
             let hangs = found.violation.law == Law::HANG.name;
             subject.hurry(hangs);

@@ -45,6 +45,7 @@ pub struct Harness {
     cases: Option<u64>,
     time: Option<Duration>,
     keep_going: bool,
+    shrinks: bool,
     artifacts: Option<PathBuf>,
     export: Option<PathBuf>,
     replay_command: Option<String>,
@@ -67,6 +68,7 @@ impl Harness {
             cases: None,
             time: None,
             keep_going: false,
+            shrinks: true,
             export: None,
             replay_command: None,
             progress: None,
@@ -97,6 +99,11 @@ impl Harness {
     /// Goes on after a violation, and reports each distinct one.
     pub fn keep_going(self) -> Self {
         Self { keep_going: true, ..self }
+    }
+
+    /// Reports a failing case as it was found.
+    pub fn without_shrinking(self) -> Self {
+        Self { shrinks: false, ..self }
     }
 
     /// The folder for case files.

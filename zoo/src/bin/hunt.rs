@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::Parser;
 use opfuzz::{Harness, Summary};
-use opfuzz_zoo::{Specimen, specimens};
+use opfuzz_zoo::{Specimen, family, is_held_out, specimens};
 
 #[derive(Parser)]
 struct Options {
@@ -24,6 +24,9 @@ struct Options {
     /// Give up on a search after this long
     #[arg(long, default_value_t = 60, value_name = "SECONDS")]
     time: u64,
+    /// Leave out the held-out subjects
+    #[arg(long)]
+    tuning: bool,
     /// Print each report
     #[arg(long)]
     reports: bool,
@@ -35,9 +38,9 @@ struct Options {
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
     let (mut passed, mut failed) = (0, 0);
-    for Specimen { mut harness, expected } in specimens() {
+    for Specimen { mut harness, expected, .. } in specimens() {
         let name = harness.name().to_owned();
-        if !name.starts_with(&options.prefix) {
+        if !name.starts_with(&options.prefix) || options.tuning && is_held_out(&name) {
             continue;
         }
         let scratch = tempfile::tempdir()?;
@@ -81,7 +84,15 @@ fn search(options: &Options, harness: &Harness, seed: u64) -> Result<Summary> {
     let opfuzz = std::env::current_exe()?.with_file_name("opfuzz");
     let output = Command::new(&opfuzz)
         .env("OPFUZZ_SUBJECT", harness.name())
-        .args(["fuzz", "specimen", "--json", "--engine", engine, "--seed", &seed.to_string()])
+        .args([
+            "fuzz",
+            family(harness.name()),
+            "--json",
+            "--engine",
+            engine,
+            "--seed",
+            &seed.to_string(),
+        ])
         .args(["--time", &options.time.to_string(), "--fuzz-dir"])
         .arg(fuzz_dir)
         .output()

@@ -24,6 +24,14 @@ pub enum Fault {
     ForkShares,
     ForkDropsRemote,
     UndoRemoves,
+    /// A batch is read in pages of 64 deltas, and only the first is.
+    BatchFirstPage,
+    /// The third save in a row, with no write between, is empty.
+    ThirdSave,
+    /// A fork of a fork that was loaded from a save forgets its tombstones.
+    ForkOfLoadedFork,
+    /// The clock is saved in a form that has an escape at 127, which the writer forgets.
+    SaveEscapeValue,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,11 +51,17 @@ pub struct Map {
     entries: Rc<RefCell<Entries>>,
     undo: Vec<(char, Option<usize>)>,
     redo: Vec<(char, Option<usize>)>,
+    idle_saves: u32,
+    is_loaded: bool,
+    /// How many forks lie between it and a replica that was loaded.
+    forks_since_load: u32,
 }
 
 impl Map {
     pub fn new(id: u64, fault: Option<Fault>) -> Self {
-        Self { id, fault, clock: 0, entries: Rc::default(), undo: Vec::new(), redo: Vec::new() }
+        let (clock, entries, undo, redo, idle_saves, is_loaded, forks_since_load) =
+            Default::default();
+        Self { id, fault, clock, entries, undo, redo, idle_saves, is_loaded, forks_since_load }
     }
 
     fn has(&self, fault: Fault) -> bool {
@@ -63,6 +77,7 @@ impl Map {
     fn write(&mut self, (key, value): (char, Option<usize>)) -> (Entries, (char, Option<usize>)) {
         let previous = self.entries.borrow().get(&key).and_then(|entry| entry.2);
         self.clock = (self.clock + 1) % if self.has(Fault::ClockWraps) { 128 } else { u64::MAX };
+        self.idle_saves = 0;
         let delta = Entries::from([(key, (self.clock, self.id, value))]);
         self.join(&delta);
         (delta, (key, previous))
@@ -129,7 +144,8 @@ impl Replica for Map {
         if self.has(Fault::BatchKeepsLast) {
             return self.import(&deltas.iter().flat_map(|&delta| delta.clone()).collect());
         }
-        deltas.iter().try_for_each(|delta| self.import(delta))
+        let most = if self.has(Fault::BatchFirstPage) { 64 } else { usize::MAX };
+        deltas.iter().take(most).try_for_each(|delta| self.import(delta))
     }
 
     fn diff(&mut self, peer: &mut Self) -> CrdtResult<Entries> {
@@ -146,26 +162,36 @@ impl Replica for Map {
     }
 
     fn save(&mut self) -> CrdtResult<Vec<u8>> {
+        self.idle_saves += 1;
         let entries = self.select(|entry| match entry.2 {
+            _ if self.has(Fault::ThirdSave) && self.idle_saves == 3 => false,
             Some(0) => !self.has(Fault::SaveDropsZero),
             None => !self.has(Fault::SaveDropsTombstones),
             Some(_) => true,
         });
-        Ok(serde_json::to_vec(&(self.clock, entries))?)
+        let escapes = self.has(Fault::SaveEscapeValue) && self.clock == 127;
+        Ok(serde_json::to_vec(&(if escapes { 0 } else { self.clock }, entries))?)
     }
 
     fn load(&mut self, saved: &[u8]) -> CrdtResult {
         let (clock, entries) = serde_json::from_slice(saved)?;
         self.clock = if self.has(Fault::LoadResetsClock) { 0 } else { clock };
         self.entries.replace(entries);
+        self.is_loaded = true;
         Ok(())
     }
 
     fn fork(&mut self, id: u64) -> CrdtResult<Self> {
-        let copy = self.select(|entry| !self.has(Fault::ForkDropsRemote) || entry.1 == self.id);
+        let forks_since_load =
+            self.forks_since_load + u32::from(self.is_loaded || self.forks_since_load > 0);
+        let copy = self.select(|entry| match self.fault {
+            Some(Fault::ForkDropsRemote) => entry.1 == self.id,
+            Some(Fault::ForkOfLoadedFork) => forks_since_load < 2 || entry.2.is_some(),
+            _ => true,
+        });
         let entries =
             if self.has(Fault::ForkShares) { self.entries.clone() } else { Rc::new(copy.into()) };
-        Ok(Self { clock: self.clock, entries, ..Self::new(id, self.fault) })
+        Ok(Self { clock: self.clock, entries, forks_since_load, ..Self::new(id, self.fault) })
     }
 
     fn undo(&mut self) -> CrdtResult<Option<Entries>> {

@@ -15,6 +15,14 @@ pub enum Fault {
     ShortLengthField,
     /// The receiver numbers an insert's characters in UTF-16 units, and the sender does not.
     CountsUtf16,
+    /// The buffer holds 16 early updates, and drops the next.
+    BufferFull,
+    /// Steps over the newer characters of three authors, and no more.
+    FifthSibling,
+    /// Characters are kept in leaves of 512, and a remote delete misses the first of the second.
+    LeafBoundary,
+    /// The buffer is drained eight times, which a longer chain in reverse order outlasts.
+    DrainsEightTimes,
     GeneratorOverruns,
     GeneratorPanics,
 }
@@ -80,13 +88,21 @@ impl Text {
             Update::Insert { after, first, text } => (*after, *first, text),
             Update::Delete { target, time } => {
                 let at = self.find(*target)?;
+                if is_remote && at == 512 && self.has(Fault::LeafBoundary) {
+                    return Some(());
+                }
                 let deleted = &mut self.items[at].deleted;
                 *deleted = Some(deleted.map_or(*time, |known| known.min(*time)));
                 return Some(());
             }
         };
         let start = after.map_or(Some(0), |after| Some(self.find(after)? + 1))?;
-        let newer = self.items[start..].iter().take_while(|item| item.id > id).count();
+        let (counts_authors, mut authors) = (self.has(Fault::FifthSibling), 0_u64);
+        let is_passed = |item: &&Item| {
+            authors |= u64::from(counts_authors) << item.id.1;
+            item.id > id && authors.count_ones() <= 3
+        };
+        let newer = self.items[start..].iter().take_while(is_passed).count();
         let at = start + if self.has(Fault::SkipsOneNeighbour) { newer.min(1) } else { newer };
         let mut len = text.chars().count();
         if is_remote && self.has(Fault::ShortLengthField) {
@@ -149,19 +165,27 @@ impl Replica for Text {
 
     fn import(&mut self, update: &Update) -> CrdtResult {
         if self.integrate(update, true).is_none() {
-            self.waiting.push(update.clone());
+            if !(self.has(Fault::BufferFull) && self.waiting.len() == 16) {
+                self.waiting.push(update.clone());
+            }
             let rejects = self.has(Fault::RejectsEarlyUpdate);
             return if rejects { Err(CrdtError::failed("unknown character")) } else { Ok(()) };
         }
-        loop {
+        let passes = match self.fault {
+            Some(Fault::DrainsBufferOnce) => 1,
+            Some(Fault::DrainsEightTimes) => 8,
+            _ => usize::MAX,
+        };
+        for _ in 0..passes {
             let mut waiting = std::mem::take(&mut self.waiting);
             let count = waiting.len();
             waiting.retain(|update| self.integrate(update, true).is_none());
             self.waiting = waiting;
-            if self.waiting.len() == count || self.has(Fault::DrainsBufferOnce) {
-                return Ok(());
+            if self.waiting.len() == count {
+                break;
             }
         }
+        Ok(())
     }
 
     fn observe(&self) -> String {

@@ -29,10 +29,16 @@ impl Handle {
     pub async fn compact(&self, cutoff: Time) {
         let early = self.chosen(&self.partition(), cutoff);
         let mut table = self.arrive().await;
-        let chosen = match self.fault {
+        let mut chosen = match self.fault {
             Fault::CleanupDeletesUnchecked => early,
             _ => self.chosen(&table, cutoff),
         };
+        table.cleanups += u64::from(!chosen.is_empty());
+        match self.fault {
+            Fault::CleanupOneBatch => chosen.truncate(100),
+            Fault::ThirdCleanupSkipped if table.cleanups == 3 => chosen.clear(),
+            _ => {}
+        }
         let before = table.rows.len();
         for key in &chosen {
             table.rows.remove(key);

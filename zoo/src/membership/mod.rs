@@ -8,6 +8,7 @@ mod writes;
 use opfuzz::membership::{Concurrent, Protocol, Provider};
 
 use crate::Specimen;
+use crate::baselines::orleans;
 use store::Keyed;
 
 /// A fault, and what must be reported of it.
@@ -56,6 +57,11 @@ faults! {
     RefreshedVoteDropped "refreshed-vote-dropped" [G02 G07 G08] 4;
     ClearedVotesKept "cleared-votes-kept" [G02 G07 G08] 4;
     UpdateRevives "update-revives-compacted-row" [G14] 4;
+    FifthVoteDropped "fifth-vote-dropped" [G02 G07 G08] 12;
+    VotesColumnFull "votes-column-full" [G02 G07 G08] 30;
+    TagInSixBits "tag-in-six-bits" [G01 G02 G05 G07 G08 G10 G11 G12 G25] 40;
+    FourthGenerationEvicts "fourth-generation-evicts" [G01 G05] 8;
+    LongNameInBytes "long-name-in-bytes" [G01 G05] 2;
     UnlockedWrite "write-checks-then-writes" [G20] 4, race;
 
     HeartbeatSpoilsRowTag "heartbeat-spoils-row-tag" [G07 G08] 3;
@@ -71,6 +77,8 @@ faults! {
     TornRow "read-row-torn" [G22] 3, race;
     CommitBetweenPages "commit-between-pages" [G21] 3, race;
     FirstPageOnly "first-page-only" [G01 G05] 3;
+    ThousandRowsOnly "thousand-rows-only" [G01 G05] 3;
+    ReadGivesUp "read-gives-up-retrying" [G21 LINEARIZABLE] 12, race;
     OtherClustersRows "read-shows-other-cluster" [G24] 1;
     KeyBuiltTwoWays "key-built-two-ways" [G15] 2;
     CacheDropsVotes "cache-drops-votes" [G03 G06 G10 G11 G12 G13 G14 G23 G24 G25 G26 G27] 4;
@@ -88,10 +96,13 @@ faults! {
     CleanupVersionGoesBack "cleanup-version-goes-back" [G25] 2;
     CleanupDeletesVersion "cleanup-deletes-version-row" [G25] 2;
     CleanupByKeyPrefix "cleanup-deletes-by-key-prefix" [G25] 4;
+    CleanupOneBatch "cleanup-one-batch" [G25] 4;
+    ThirdCleanupSkipped "third-cleanup-skipped" [G25] 12;
     CleanupDeletesUnchecked "cleanup-chooses-then-deletes" [G25 LINEARIZABLE G20 G21 G22] 4, race;
 
     DeleteDoesNothing "delete-does-nothing" [G26] 1;
     DeletePartial "delete-partial" [G26] 1;
+    DeleteOneBatch "delete-one-batch" [G26] 3;
     DeleteByPrefix "delete-by-prefix" [G26] 3;
     ForeignDeletesOwn "foreign-id-deletes-own" [G27] 3;
     DeleteFails "delete-fails" [G26] 1;
@@ -106,9 +117,12 @@ impl Fault {
 }
 
 pub fn specimens() -> Vec<Specimen> {
-    let specimen = |&Listed { name, fault, race, laws, most_steps }| match race {
-        true => Specimen::new(name, Concurrent::new(fault.provider()), laws, most_steps),
-        false => Specimen::new(name, Protocol::new(fault.provider()), laws, most_steps),
+    let specimen = |&Listed { name, fault, race, laws, most_steps }| {
+        let specimen = match race {
+            true => Specimen::new(name, Concurrent::new(fault.provider()), laws, most_steps),
+            false => Specimen::new(name, Protocol::new(fault.provider()), laws, most_steps),
+        };
+        specimen.classic(orleans(fault.provider()))
     };
     FAULTS.iter().map(specimen).collect()
 }

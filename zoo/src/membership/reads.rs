@@ -15,6 +15,7 @@ impl Handle {
     pub async fn scan(&self) -> View {
         match self.fault {
             Fault::TornByUpdate | Fault::TornByCleanup => return self.scan_in_two_requests().await,
+            Fault::ReadGivesUp => return self.scan_three_times().await,
             Fault::CommitBetweenPages => return self.scan_in_pages().await,
             _ => drop(self.arrive().await),
         }
@@ -25,6 +26,7 @@ impl Handle {
         let known = self.known.replace(version.number);
         match self.fault {
             Fault::FirstPageOnly => rows.truncate(PAGE),
+            Fault::ThousandRowsOnly => rows.truncate(1000),
             Fault::OtherClustersRows => {
                 let all = self.partitions.borrow();
                 let longer = all.iter().filter(|(id, _)| id.starts_with(&self.cluster)).skip(1);
@@ -56,6 +58,19 @@ impl Handle {
             };
             let partition = self.arrive().await;
             if changes(&partition) == before {
+                return View { rows: rows(&partition), version };
+            }
+        }
+    }
+
+    /// Reads again if the table has changed, but returns the third try whatever it is.
+    async fn scan_three_times(&self) -> View {
+        let mut tries = 0;
+        loop {
+            let version = self.partition().version();
+            let partition = self.arrive().await;
+            tries += 1;
+            if partition.version() == version || tries == 3 {
                 return View { rows: rows(&partition), version };
             }
         }

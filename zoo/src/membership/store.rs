@@ -24,6 +24,8 @@ pub struct Partition {
     pub stamp: u64,
     /// Inserts and updates so far.
     pub writes: u64,
+    /// Cleanups that had rows to remove.
+    pub cleanups: u64,
 }
 
 pub struct Handle {
@@ -122,6 +124,7 @@ impl Table for Handle {
             Fault::DeleteDoesNothing => {}
             Fault::DeleteFails => return failed(),
             Fault::DeletePartial => all.get_mut(cluster).into_iter().for_each(|p| p.rows.clear()),
+            Fault::DeleteOneBatch if all.get(cluster).is_some_and(|p| p.rows.len() > 100) => {}
             Fault::DeleteByPrefix if !foreign => all.retain(|id, _| !id.starts_with(cluster)),
             Fault::ForeignDeletesOwn => _ = all.remove(&self.cluster),
             _ => _ = all.remove(cluster),

@@ -73,6 +73,20 @@ impl Handle {
                 requests.reads += 1;
                 requests.conditional_writes += 1;
             }
+            (Fault::FifthVoteDropped, _) => entry.votes.truncate(4),
+            (Fault::VotesColumnFull, _) => entry.votes.truncate(12),
+            (Fault::LongNameInBytes, None) if !entry.host_name.is_ascii() => {
+                entry.host_name = entry.host_name.chars().take(75).collect();
+            }
+            (Fault::FourthGenerationEvicts, None) => {
+                let endpoint = |entry: &Entry| (entry.address.ip, entry.address.port);
+                let earlier =
+                    table.rows.iter().filter(|(_, row)| endpoint(&row.entry) == endpoint(&entry));
+                if let [oldest, _, _] = &earlier.map(|(key, _)| key.clone()).collect::<Vec<_>>()[..]
+                {
+                    table.rows.remove(oldest);
+                }
+            }
             (Fault::InsertChangesAnotherRow, None) => {
                 table.rows.values_mut().take(1).for_each(|row| row.entry.proxy_port ^= 1);
             }
@@ -89,8 +103,11 @@ impl Handle {
             Fault::VersionNeverAdvances => 0,
             _ => 1,
         };
-        table.stamp =
-            if self.has(Fault::TagsAlternate) { table.stamp ^ 1 } else { table.stamp + 1 };
+        table.stamp = match self.fault {
+            Fault::TagsAlternate => table.stamp ^ 1,
+            Fault::TagInSixBits => (table.stamp + 1) % 64,
+            _ => table.stamp + 1,
+        };
         table.writes += 1;
         table.rows.insert(key, Row { entry, tag: table.number.to_string() });
     }

@@ -24,8 +24,19 @@ pub enum Fault {
     LongDeleteFallsShort,
     /// The type's own validation rejects the ranks that its transformation makes.
     RefusesOwnRanks,
+    /// A rank is kept in two bits, so the fifth concurrent move of a character wins again.
+    RankInTwoBits,
+    /// A delete can be cut into three more pieces by one operation, and no more.
+    DeleteInManyPieces,
+    /// An operation keeps 24 intervals, and transformation drops the deletes past those.
+    IntervalsFull,
+    /// Transposition swaps two creations of 64 characters or more without shifting either.
+    TransposeSkipsLongTexts,
+    /// Merge loses a delete that starts at slot 255, which its packed form takes for "none".
+    MergeLosesSlot255,
 }
 
+#[derive(Clone, Copy)]
 pub struct Broken(pub Fault);
 
 fn rewritten(op: &Op, change: impl FnMut(Interval) -> Option<Interval>) -> OtResult<Op> {
@@ -110,6 +121,16 @@ impl OtType for Broken {
             }
             // Where that would give two moves of one character the same rank, it is left alone.
             Fault::RankIsAFlag => reranked(&right, |rank| rank.min(1)).or(Ok(right)),
+            Fault::RankInTwoBits => reranked(&right, |rank| rank % 4).or(Ok(right)),
+            Fault::DeleteInManyPieces => {
+                let most = deletes(op).len() + 3;
+                with_deletes(&right, deletes(&right).into_iter().take(most).collect())
+            }
+            Fault::IntervalsFull => {
+                let (mut spans, all) = (deletes(&right), right.intervals().len());
+                spans.truncate(spans.len().saturating_sub(all.saturating_sub(24)));
+                with_deletes(&right, spans)
+            }
             Fault::DeleteStaysBehind => {
                 with_deletes(&right, deletes(&op.transform(&without_moves(other)?, side)))
             }
@@ -140,6 +161,10 @@ impl OtType for Broken {
 
     fn compose(&self, first: &Op, second: &Op) -> OtResult<Op> {
         let merged = first.merge(second)?;
+        if self.0 == Fault::MergeLosesSlot255 {
+            let kept = deletes(&merged).into_iter().filter(|(at, _)| at.slot != 255);
+            return with_deletes(&merged, kept.collect());
+        }
         if self.0 != Fault::MergeDropsDeleteOfNewText {
             return Ok(merged);
         }
@@ -154,6 +179,10 @@ impl OtType for Broken {
         if self.0 == Fault::TieLosesBothTexts {
             // Its extra deletes depend on the other operation.
             return Err(OtError::Unsupported);
+        }
+        let is_long = |op: &Op| created(op).iter().any(|&(_, len)| len >= 64);
+        if self.0 == Fault::TransposeSkipsLongTexts && is_long(first) && is_long(second) {
+            return Ok(());
         }
         let old_ranks = ranks(second);
         Op::transpose(first, second)?;

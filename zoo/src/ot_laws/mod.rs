@@ -1,6 +1,7 @@
 //! Subjects for `ot_laws` and `ot_server`: at least one that breaks each law, and sound ones.
 
 mod counter;
+mod deep;
 mod fields;
 mod slots;
 pub mod text;
@@ -11,7 +12,9 @@ use opfuzz::ot::laws::Laws;
 use opfuzz::ot::server::Server;
 
 use crate::Specimen;
+use crate::baselines::ot_fuzzer;
 pub use counter::Counter;
+use deep::*;
 pub use fields::Fields;
 pub use slots::Slots;
 use text_faults::*;
@@ -22,12 +25,21 @@ const LARGE_DOCUMENT: Names =
 
 type Names = &'static [&'static str];
 
-fn laws(fault: &str, ot: impl OtType + 'static, broken: Names, steps: usize) -> Specimen {
-    Specimen::new(&format!("laws-{fault}"), Laws::new(ot), broken, steps)
+/// An operation that is transformed wrongly may fail in any later use.
+const MISTRANSFORMS: Names = &["ot.convergence", "ot.error", "ot.intention"];
+const MISCOMPOSES: Names = &["ot.compose", "ot.compose_associative", "ot.compose_transformed"];
+const MISINVERTS: Names = &["ot.invert", "ot.invert_transformed", "ot.invert_composed"];
+/// A wrong `apply` shows under whichever law uses it first.
+const MISAPPLIES: Names = &["ot.apply", "ot.convergence", "ot.error", "ot.shatter"];
+
+fn laws(fault: &str, ot: impl OtType + Clone + 'static, broken: Names, steps: usize) -> Specimen {
+    Specimen::new(&format!("laws-{fault}"), Laws::new(ot.clone()), broken, steps)
+        .classic(ot_fuzzer(ot))
 }
 
-fn server(fault: &str, ot: impl OtType + 'static, broken: Names, steps: usize) -> Specimen {
-    Specimen::new(&format!("server-{fault}"), Server::new(ot), broken, steps)
+fn server(fault: &str, ot: impl OtType + Clone + 'static, broken: Names, steps: usize) -> Specimen {
+    Specimen::new(&format!("server-{fault}"), Server::new(ot.clone()), broken, steps)
+        .classic(ot_fuzzer(ot))
 }
 
 #[rustfmt::skip]
@@ -49,13 +61,13 @@ pub fn specimens() -> Vec<Specimen> {
         laws("transform-splits-deletes", TRANSFORM_SPLITS_DELETES, &["ot.well_formed"], 2),
         laws("compose-cannot-cancel", COMPOSE_CANNOT_CANCEL, &["ot.compose"], 2),
         laws("compose-only-appends", COMPOSE_ONLY_APPENDS, &["ot.compose_associative"], 3),
-        Specimen::new("laws-compose-forgets-before-empty", beside_grouping.expect("a law"), &["ot.compose_transformed"], 2),
+        Specimen::new("laws-compose-forgets-before-empty", beside_grouping.expect("a law"), &["ot.compose_transformed"], 2).classic(ot_fuzzer(COMPOSE_FORGETS_BEFORE_EMPTY)),
         laws("invert-loses-deleted-text", INVERT_LOSES_DELETED_TEXT, &["ot.invert"], 1),
         laws("invert-misses-split-deletes", INVERT_MISSES_SPLIT_DELETES, &["ot.invert_transformed"], 2),
         laws("invert-misses-composed", INVERT_MISSES_COMPOSED, &["ot.invert_composed"], 2),
         laws("invert-reads-the-wrong-place", INVERT_READS_THE_WRONG_PLACE, &["ot.invert_with_doc"], 1),
         laws("invertible-skips-zero", Fields::InvertibleSkipsZero, &["ot.make_invertible"], 2),
-        Specimen::new("laws-transform-drops-undo-data", undo_data, &["ot.undo_data"], 2),
+        Specimen::new("laws-transform-drops-undo-data", undo_data, &["ot.undo_data"], 2).classic(ot_fuzzer(Fields::Sound)),
         laws("shatter-forgets-inserts", SHATTER_FORGETS_INSERTS, &["ot.shatter"], 2),
         laws("normalize-trims-blanks", NORMALIZE_TRIMS_BLANKS, &["ot.normalize"], 2),
         laws("diff-ends-overlap", DIFF_ENDS_OVERLAP, &["ot.diff"], 2),
@@ -68,9 +80,20 @@ pub fn specimens() -> Vec<Specimen> {
         laws("prune-shifts-ties", Slots::PruneShiftsTies, &["ot.prune"], 2),
         laws("transpose-guesses-ties", Slots::TransposeGuessesTies, &["ot.transpose"], 2),
         laws("claims-tp2", CLAIMS_TP2_WITHOUT_COMPOSE, &["ot.tp2"], 4),
-        Specimen::new("laws-claims-tp2-and-composes", beside_tp2, &["ot.transform_composed"], 4),
+        Specimen::new("laws-claims-tp2-and-composes", beside_tp2, &["ot.transform_composed"], 4).classic(ot_fuzzer(CLAIMS_TP2)),
         laws("composes-in-place", Counter::ComposesInPlace, &["ot.arguments"], 2),
         laws("sorts-the-other", Counter::SortsTheOther, &["ot.arguments"], 3),
+
+        laws("transform-buffer-full", TRANSFORM_BUFFER_FULL, MISTRANSFORMS, 8),
+        laws("fifth-overlap", FIFTH_OVERLAP, MISTRANSFORMS, 4),
+        laws("long-tie", LONG_TIE, MISTRANSFORMS, 4),
+        laws("compose-fills-a-chunk", COMPOSE_FILLS_A_CHUNK, MISCOMPOSES, 4),
+        laws("compose-list-full", COMPOSE_LIST_FULL, MISCOMPOSES, 6),
+        laws("wire-escape-value", WIRE_ESCAPE_VALUE, &["ot.serialize_op"], 3),
+        laws("invert-whole-leaf", INVERT_WHOLE_LEAF, MISINVERTS, 3),
+        laws("serialize-splits-a-page", SERIALIZE_SPLITS_A_PAGE, &["ot.serialize"], 3),
+        laws("apply-joins-line-ends", APPLY_JOINS_LINE_ENDS, MISAPPLIES, 3),
+        laws("serialize-reads-an-entity", SERIALIZE_READS_AN_ENTITY, &["ot.serialize"], 2),
 
         server("generator-passes-the-end", GENERATOR_PASSES_THE_END, &["ot.generator"], 1),
         server("apply-drops-carriage-returns", APPLY_DROPS_CARRIAGE_RETURNS, &["ot.apply"], 1),
@@ -81,5 +104,9 @@ pub fn specimens() -> Vec<Specimen> {
         server("transform-splits-deletes", TRANSFORM_SPLITS_DELETES, &["ot.well_formed"], 3),
         server("compose-cannot-cancel", COMPOSE_CANNOT_CANCEL, &["ot.compose"], 3),
         server("composes-in-place", Counter::ComposesInPlace, &["ot.arguments"], 3),
+
+        server("fifth-overlap", FIFTH_OVERLAP, MISTRANSFORMS, 6),
+        server("long-tie", LONG_TIE, MISTRANSFORMS, 4),
+        server("compose-fills-a-chunk", COMPOSE_FILLS_A_CHUNK, MISCOMPOSES, 6),
     ]
 }

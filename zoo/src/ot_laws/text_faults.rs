@@ -5,11 +5,14 @@ use opfuzz::ot::{OtError, OtResult, OtType, Side};
 
 use super::text::{Parts, SOUND, diff, length, shatter};
 
-fn rewritten<'a>(op: &'a TextOp, change: impl FnMut(Part<&'a str>) -> Part<&'a str>) -> TextOp {
+pub(super) fn rewritten<'a>(
+    op: &'a TextOp,
+    change: impl FnMut(Part<&'a str>) -> Part<&'a str>,
+) -> TextOp {
     op.parts().map(change).collect()
 }
 
-fn deletes(op: &TextOp) -> impl Iterator<Item = &str> {
+pub(super) fn deletes(op: &TextOp) -> impl Iterator<Item = &str> {
     op.parts().filter_map(|part| if let Part::Delete(text) = part { Some(text) } else { None })
 }
 

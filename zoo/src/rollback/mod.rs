@@ -1,6 +1,7 @@
 //! Faulty models, each beside its repair, and sound ones that look faulty.
 
 mod blind_spots;
+mod deep;
 pub mod editor;
 mod histories;
 mod misuse;
@@ -9,10 +10,12 @@ mod speculation;
 mod toy;
 
 use std::fmt::Debug;
+use std::rc::Rc;
 
 use opfuzz::rollback::{Mode, Model, Reversibility, Simulation, TimeWarp, UndoRedo};
 use opfuzz::{Choices, Harness, Outcome};
 
+use crate::baselines::{Bare, Classic, rollback_check, shared};
 use crate::{Expected, Specimen};
 use editor::{Editor, Fault};
 use speculation::Billing;
@@ -24,6 +27,8 @@ pub struct Engines {
     pub time_warp: Harness,
     /// Runs it to its end, with three LPs, and gives the notes.
     pub simulate: Box<dyn Fn(Mode) -> Outcome<Vec<String>>>,
+    bare: [Rc<dyn Bare>; 2],
+    classic: Classic,
 }
 
 impl Engines {
@@ -36,10 +41,14 @@ impl Engines {
             let model = make(None);
             Simulation::new(&model).output(|_| {}).run(mode).map(|finished| finished.notes)
         };
+        let (reversibility, undoing) = shared(&name, Reversibility::new(move |c| make(Some(c))));
+        let (time_warp, warping) = shared(&name, TimeWarp::new(move |c| make(Some(c))));
         Self {
-            reversibility: Harness::new(&name, Reversibility::new(move |c| make(Some(c)))),
-            time_warp: Harness::new(&name, TimeWarp::new(move |c| make(Some(c)))),
+            reversibility,
+            time_warp,
             simulate: Box::new(simulate),
+            bare: [undoing, warping],
+            classic: rollback_check(make(None)),
         }
     }
 
@@ -83,6 +92,7 @@ fn pair<S: Clone + PartialEq + Debug + Default + 'static, U: Default + 'static>(
 
 const UNDO: &[&str] = &["rollback.undo"];
 const REDO: &[&str] = &["rollback.redo"];
+const SEQUENTIAL_OR_UNDO: &[&str] = &["rollback.sequential", "rollback.undo", "rollback.redo"];
 const SEQUENTIAL: &[&str] = &["rollback.sequential"];
 
 pub fn pairs() -> Vec<Pair> {
@@ -137,6 +147,25 @@ pub fn pairs() -> Vec<Pair> {
     ]
 }
 
+/// Faults that need a deep rollback, a full queue, a long run or a rare draw.
+pub fn deep_pairs() -> Vec<Pair> {
+    use Needs::{Reversibility as Deep, TimeWarp as Warp};
+    vec![
+        pair("ring-of-16", |faulty| deep::ring(faulty, 16), Deep, SEQUENTIAL_OR_UNDO, 4),
+        pair("ring-of-256", |faulty| deep::ring(faulty, 256), Deep, SEQUENTIAL_OR_UNDO, 6),
+        pair("fifth-rollback", deep::fifth_rollback, Deep, UNDO, 12),
+        pair("twelfth-rollback", deep::twelfth_rollback, Deep, UNDO, 30),
+        pair("full-queue", deep::full_queue, Deep, UNDO, 4),
+        pair("count-in-a-byte", deep::count_in_a_byte, Deep, UNDO, 4),
+        pair("after-warm-up", deep::after_warm_up, Deep, UNDO, 4),
+        pair("narrow-band", deep::narrow_band, Deep, UNDO, 4),
+        pair("third-retry", deep::third_retry, Deep, UNDO, 6),
+        pair("rare-then-rare", deep::rare_then_rare, Deep, UNDO, 6),
+        pair("page-of-commits", deep::page_of_commits, Deep, SEQUENTIAL_OR_UNDO, 6),
+        pair("eighth-cancellation", deep::eighth_cancellation, Warp, SEQUENTIAL, 16),
+    ]
+}
+
 /// Sound models that a careless check would blame, or that a faulty engine would break.
 pub fn sound_models() -> Vec<Engines> {
     vec![
@@ -149,10 +178,14 @@ pub fn sound_models() -> Vec<Engines> {
 }
 
 pub fn specimens() -> Vec<Specimen> {
-    let models = pairs().into_iter().map(|Pair { faulty, needs, expected, .. }| {
-        let harness =
-            if needs == Needs::TimeWarp { faulty.time_warp } else { faulty.reversibility };
-        Specimen { harness, expected }
+    let models = pairs().into_iter().chain(deep_pairs()).map(|pair| {
+        let Engines { reversibility, time_warp, bare: [undoing, warping], classic, .. } =
+            pair.faulty;
+        let (harness, bare) = match pair.needs {
+            Needs::TimeWarp => (time_warp, warping),
+            _ => (reversibility, undoing),
+        };
+        Specimen { harness, expected: pair.expected, bare, classic: Some(classic) }
     });
     let editor = |fault| UndoRedo::new(move |choices| Editor::choose(choices, Some(fault)));
     let editors = [

@@ -19,7 +19,7 @@ pub const NAMES: [&str; 7] =
     ["yrs-0.18.2", "automerge-0.9.0", "yrs", "automerge", "loro", "yrs-steady", "loro-steady"];
 
 /// Longer cases would take most of the time on these crates.
-fn target<R: Replica + 'static>(create: fn(u64) -> R) -> Convergence<R> {
+pub fn target<R: Replica + 'static>(create: fn(u64) -> R) -> Convergence<R> {
     Convergence::new(create).max_steps(200)
 }
 

@@ -1,0 +1,4 @@
+//! The faulty store that `OPFUZZ_SUBJECT` names.
+#![no_main]
+
+opfuzz::fuzz_target!(opfuzz_zoo::Specimen::chosen(opfuzz_zoo::membership::specimens()).harness);

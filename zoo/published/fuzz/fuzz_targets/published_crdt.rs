@@ -1,0 +1,4 @@
+//! The published CRDT that `OPFUZZ_SUBJECT` names.
+#![no_main]
+
+opfuzz::fuzz_target!(opfuzz_zoo::Specimen::chosen(opfuzz_published_fuzz::crdt()).harness);

@@ -1,0 +1,84 @@
+//! The methods that each field uses today, on our engines.
+
+use std::array;
+
+use fastrand::Rng;
+use opfuzz::crdt::{self, Replica};
+use opfuzz::membership::{Generated, Guarantee, Provider, Verdict};
+use opfuzz::ot::convergence::{Algorithm, classic_case};
+use opfuzz::ot::{Convergence, OtType};
+use opfuzz::rollback::{Mode, Model, Simulation, laws};
+use opfuzz::{Case, Draws, Failure, Harness, Run};
+
+use super::bare::breaks;
+
+/// Searches from a seed, and gives the steps of its first failure. Most never give up.
+pub type Classic = Box<dyn Fn(&mut Rng) -> Option<usize>>;
+
+const CEDA_EVENTS: usize = 300;
+
+pub(super) fn uniform_draws(rng: &mut Rng) -> Draws {
+    Draws::seeded(rng.u16(1..), (0..16).map(|_| rng.u16(..)))
+}
+
+pub(super) fn until_found(mut attempt: impl FnMut() -> Option<usize>) -> Option<usize> {
+    std::iter::repeat(()).find_map(|()| attempt())
+}
+
+/// CEDA's simulation: 50% edits, 40% sends and 10% synchronisations, checked for convergence.
+pub fn ceda<T: OtType + 'static>(target: Convergence<T>) -> Classic {
+    let target = target.without_document_checks();
+    Box::new(move |rng| {
+        let run = &mut Run::default();
+        let mut case = || classic_case(rng.u64(..), CEDA_EVENTS, Algorithm::Factorise);
+        until_found(|| breaks(&target, &case(), run))
+    })
+}
+
+/// The same mix on a CRDT, with all our checks.
+pub fn ceda_on_crdt<R: Replica + 'static>(target: crdt::Convergence<R>) -> Classic {
+    use crdt::Step::{CatchUp, Deliver, Edit};
+    let step = |rng: &mut Rng| match (rng.u8(..10), rng.u16(..)) {
+        (0..5, replica) => Edit { replica, draws: uniform_draws(rng) },
+        (5..9, to) => Deliver { to, message: rng.u16(..) },
+        (_, to) => CatchUp { to, batch: false, first: Vec::new() },
+    };
+    Box::new(move |rng| {
+        let run = &mut Run::default();
+        until_found(|| {
+            let setup = crdt::Setup { extra_replicas: rng.u16(..4) };
+            let steps = (0..CEDA_EVENTS).map(|_| step(rng)).collect();
+            breaks(&target, &Case { setup, steps }, run)
+        })
+    })
+}
+
+/// ROSS's `--synch=6`, to the model's end under one set of seeds after another. ROSS does not look
+/// at messages or sent events, so a difference in those does not count.
+pub fn rollback_check<M: Model<State: Clone + PartialEq> + 'static>(model: M) -> Classic {
+    Box::new(move |rng| {
+        until_found(|| {
+            let seeds = array::from_fn(|_| rng.u32(1..2_000_000_000));
+            let simulation = Simulation::new(&model).seeds(seeds).output(|_| {});
+            match simulation.run(Mode::RollbackCheck) {
+                Err(Failure::Violation(found)) if found.law != laws::REDO.name => Some(0),
+                _ => None,
+            }
+        })
+    })
+}
+
+/// Orleans's guarantees, and then its histories of depth 3.
+pub fn orleans(provider: Provider) -> Classic {
+    let plain = |harness: Harness| harness.without_case_files().without_shrinking();
+    Box::new(move |rng| {
+        for guarantee in Guarantee::ALL {
+            let verdict = guarantee.check(&provider, Guarantee::DEFAULT_ROWS, plain);
+            if let Ok(Verdict::Violated(finding)) = verdict {
+                return Some(finding.steps.len());
+            }
+        }
+        let summary = Generated { depth: 3, seed: rng.u64(..) }.run(&provider, plain).ok()?;
+        summary.violations.first().map(|finding| finding.steps.len())
+    })
+}
