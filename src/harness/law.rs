@@ -71,7 +71,6 @@ impl Violation {
     }
 
     /// Equal for the same fault.
-    #[cfg(fuzzing)]
     pub(super) fn signature(&self) -> String {
         super::case_file::short_hash(format!("{}\0{}", self.law, self.cause).as_bytes())
     }

@@ -60,8 +60,8 @@ fn some_steps(rng: &mut Rng, case: &Records) -> Range<usize> {
     start..start + rng.usize(1..=longest)
 }
 
-fn fresh(rng: &mut Rng, shape: Shape, steps: usize) -> Records<'static> {
-    let mut swarm = Swarm::default();
+fn fresh(rng: &mut Rng, shape: Shape, steps: Option<usize>) -> Records<'static> {
+    let mut swarm = Swarm::warm();
     swarm.draw(rng, shape, steps);
     swarm.records().map(|content| Cow::Owned(records::escape(content))).collect()
 }
@@ -70,17 +70,14 @@ fn mutate_once(rng: &mut Rng, case: &mut Records, shape: Shape, engine: ByteMuta
     let run = some_steps(rng, case);
     let at = rng.usize(1..=case.len());
     match rng.u8(..32) {
-        choice if choice < 3 || run.is_empty() => {
-            let steps = Swarm::length(rng, shape.max_steps);
-            *case = fresh(rng, shape, steps);
-        }
-        3 => case[0] = fresh(rng, shape, 0).remove(0),
+        choice if choice < 3 || run.is_empty() => *case = fresh(rng, shape, None),
+        3 => case[0] = fresh(rng, shape, Some(0)).remove(0),
         4 | 5 => change_bytes(rng, &mut case[0], engine),
         6..=10 => {
             let steps = [1, 1, 2, 6][rng.usize(..4)];
-            case.splice(at..at, fresh(rng, shape, steps).into_iter().skip(1));
+            case.splice(at..at, fresh(rng, shape, Some(steps)).into_iter().skip(1));
         }
-        11 | 12 => case[run.start] = fresh(rng, shape, 1).remove(1),
+        11 | 12 => case[run.start] = fresh(rng, shape, Some(1)).remove(1),
         13..=17 => drop(case.drain(run)),
         18 | 19 => {
             let moved: Records = case.drain(run).collect();

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::record::{Note, Record};
 use super::situation::Tally;
-use super::{Event, EventId, Situation, feedback};
+use super::{Event, EventId, Law, Situation, feedback};
 
 /// A target's line to the harness.
 ///
@@ -21,6 +21,10 @@ use super::{Event, EventId, Situation, feedback};
 pub struct Run {
     pub(super) tally: Tally,
     pub(super) recording: bool,
+    /// Records only what the steps resolve to.
+    pub(super) silent: bool,
+    /// The only law that matters, while a case is shrunk.
+    pub(super) sought: Option<String>,
     pub(super) exporting: bool,
     pub(super) record: Record,
     pub(super) exported: Vec<Value>,
@@ -106,10 +110,16 @@ impl Run {
         self.recording
     }
 
+    /// False while a violation of another law is shrunk, when a slow check for `law` can be left out.
+    #[inline]
+    pub fn may_report(&self, law: Law) -> bool {
+        self.sought.as_ref().is_none_or(|sought| sought == law.name)
+    }
+
     /// Describes the resolved setup in a few words, for the report's second line.
     #[inline]
     pub fn describe(&mut self, description: impl FnOnce() -> String) {
-        if self.recording {
+        if self.recording && !self.silent {
             self.note(Note::Description(description()));
         }
     }
@@ -118,7 +128,7 @@ impl Run {
     #[inline]
     pub fn record(&mut self, event: impl FnOnce() -> Event) -> EventId {
         let id = self.record.events.len();
-        if self.recording {
+        if self.recording && !self.silent {
             self.note(Note::Event(event()));
         }
         id
@@ -127,7 +137,7 @@ impl Run {
     /// Sets the state that an event led to.
     #[inline]
     pub fn observe(&mut self, event: EventId, state: impl FnOnce() -> String) {
-        if self.recording {
+        if self.recording && !self.silent {
             self.note(Note::State(event, state()));
         }
     }

@@ -33,10 +33,16 @@ pub struct SmallSpace<'a> {
 
 type CaseByIndexes<'a> = Box<dyn Fn(usize, &[usize]) -> Box<dyn Runnable + 'a> + 'a>;
 
+pub type Parsed<'a, 'b> = &'a mut dyn Iterator<Item = &'b dyn Any>;
+
 pub trait Subject {
     /// Decodes the contents of records. `None` if the setup type refuses every input.
     fn decode<'a>(&'a self, records: &'a [&'a [u8]]) -> Option<Box<dyn Runnable + 'a>>;
     fn parse(&self, case: &JsonCase) -> Result<Box<dyn Runnable + '_>, String>;
+    fn parse_setup(&self, setup: &Value) -> Option<Box<dyn Any>>;
+    fn parse_step(&self, step: &Value) -> Option<Box<dyn Any>>;
+    /// A case from what those two gave.
+    fn assemble(&self, setup: &dyn Any, steps: Parsed) -> Box<dyn Runnable + '_>;
     /// `None` if `case` is not of this target's type.
     fn adopt(&self, case: Box<dyn Any>) -> Option<Box<dyn Runnable + '_>>;
     fn small_space(&self) -> Option<SmallSpace<'_>>;
@@ -128,6 +134,21 @@ impl<T: Target> Subject for T {
             .map(|(step, n)| from_json(step).map_err(|cause| format!("step {n}: {cause}")))
             .collect::<Result<_, _>>()?;
         Ok(typed(self, Case { setup, steps }))
+    }
+
+    fn parse_setup(&self, setup: &Value) -> Option<Box<dyn Any>> {
+        Some(Box::new(from_json::<T::Setup>(setup).ok()?))
+    }
+
+    fn parse_step(&self, step: &Value) -> Option<Box<dyn Any>> {
+        Some(Box::new(from_json::<T::Step>(step).ok()?))
+    }
+
+    fn assemble(&self, setup: &dyn Any, steps: Parsed) -> Box<dyn Runnable + '_> {
+        fn own<D: Data>(parsed: &dyn Any) -> D {
+            parsed.downcast_ref::<D>().expect("this target parsed it").clone()
+        }
+        typed(self, Case { setup: own(setup), steps: steps.map(own).collect() })
     }
 
     fn adopt(&self, case: Box<dyn Any>) -> Option<Box<dyn Runnable + '_>> {

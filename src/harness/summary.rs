@@ -27,6 +27,12 @@ pub struct Summary {
     pub unknown: u64,
     /// Elapsed time.
     pub seconds: f64,
+    /// The CPU time of all processes of `opfuzz fuzz`, with shrinking and without builds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_seconds: Option<f64>,
+    /// The part of that before shrinking, if the search ended at its first violation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_seconds_to_failure: Option<f64>,
     /// How often a search reached each situation. Empty for a replay.
     pub situations: Vec<Reached>,
     /// Remarks, such as laws that were skipped.

@@ -17,6 +17,7 @@ pub struct Shape {
 }
 
 const LONGEST_RECORD: usize = 1024;
+const TAME_CASES: usize = 48;
 
 fn record_len(rng: &mut Rng, most: Option<usize>) -> usize {
     const OPEN_ENDED: [usize; 8] = [24, 32, 32, 32, 48, 64, 96, 192];
@@ -37,20 +38,24 @@ struct Word {
 }
 
 impl Word {
-    /// `narrow` in 8 of the byte pairs get less than their full range.
-    fn draw(rng: &mut Rng, narrow: u64) -> Self {
+    /// `narrow` in 8 of the byte pairs get less than their full range: small values or, if `wild`,
+    /// also large and odd ones.
+    fn draw(rng: &mut Rng, narrow: u64, wild: bool) -> Self {
+        if narrow == 0 {
+            return Self { free: u64::MAX, fixed: 0 };
+        }
         let (mut free, mut fixed) = (0, 0);
         for _ in 0..4 {
             let dice = rng.u64(..);
-            let (pair_free, pair_fixed) = match (dice >> 3) % 16 {
+            let (pair_free, pair_fixed) = match (dice >> 3) % if wild { 16 } else { 8 } {
                 _ if dice % 8 >= narrow => (0xffff, 0),
                 0..=2 => (0, 0),
                 3 => (0x0001, 0),
                 4 | 5 => (0x0003, 0),
                 6 => (0x000f, 0),
-                7 => (0x00ff, 0),
+                7 => (0, dice >> 32 & 0x0007),
                 8 => (0x0101, 0),
-                9 => (0x0303, 0),
+                9 => (0x00ff, 0),
                 10 => (0x0001, 0xfffe),
                 11 => (0x0f0f, 0xf0f0),
                 12 => (0, u64::from(boundary_byte(rng)) << 8 | u64::from(boundary_byte(rng))),
@@ -77,26 +82,41 @@ pub struct Swarm {
     words: Vec<Word>,
     /// The words of each template, and its length in bytes.
     templates: Vec<(usize, usize)>,
+    cases: usize,
+    /// Whether this case may have large values.
+    wild: bool,
 }
 
 impl Swarm {
+    /// One whose first case may have large values already.
+    pub fn warm() -> Self {
+        Self { cases: usize::MAX / 2, ..Self::default() }
+    }
+
     /// A number of steps. Each doubling is rarer than the last, so that long cases do not take
-    /// all the time.
-    pub fn length(rng: &mut Rng, max_steps: usize) -> usize {
-        let mut limit = 8;
-        while limit < max_steps && rng.u8(..16) < 9 {
+    /// all the time, and rarer still where steps are large.
+    fn length(&self, rng: &mut Rng, max_steps: usize) -> usize {
+        let (mut limit, doubles) = (8, if self.wild { 7 } else { 9 });
+        while limit < max_steps && rng.usize(..16) < doubles {
             limit *= 2;
         }
         let limit = limit.min(max_steps);
         rng.usize(if limit <= 8 { limit.min(1) } else { limit / 2 }..=limit)
     }
 
-    /// Draws a case of `steps` steps.
-    pub fn draw(&mut self, rng: &mut Rng, shape: Shape, steps: usize) {
+    /// Draws a case of `steps` steps, or of any length that the shape allows.
+    pub fn draw(&mut self, rng: &mut Rng, shape: Shape, steps: Option<usize>) {
         self.bytes.clear();
         self.ends.clear();
         self.words.clear();
         self.templates.clear();
+
+        // The first cases are short and have no large values: a shallow fault is then found
+        // quickly, and is nearly shrunk.
+        self.cases += 1;
+        self.wild = self.cases > TAME_CASES && rng.u8(..4) > 0;
+        let steps =
+            steps.unwrap_or_else(|| self.length(rng, shape.max_steps.min(4 + self.cases / 2)));
 
         let narrow = [0, 0, 1, 2, 3, 4, 6, 7][rng.usize(..8)];
         let setup_narrow = rng.u64(..6);
@@ -105,6 +125,7 @@ impl Swarm {
 
         // Without fixed variants, every kind of step is equally likely.
         let (kinds, fix_variants) = (1 + rng.usize(..2) + rng.usize(..12), rng.u8(..4) > 0);
+        let kinds = kinds.min(2 * steps);
         for _ in 0..kinds {
             let template = self.add_template(rng, shape.step_bytes, narrow);
             if let Some(first) = self.words.get_mut(template.0) {
@@ -128,7 +149,7 @@ impl Swarm {
 
     fn add_template(&mut self, rng: &mut Rng, most: Option<usize>, narrow: u64) -> (usize, usize) {
         let (first, len) = (self.words.len(), record_len(rng, most));
-        self.words.extend((0..len.div_ceil(8)).map(|_| Word::draw(rng, narrow)));
+        self.words.extend((0..len.div_ceil(8)).map(|_| Word::draw(rng, narrow, self.wild)));
         (first, len)
     }
 
@@ -145,5 +166,24 @@ impl Swarm {
     pub fn records(&self) -> impl Iterator<Item = &[u8]> {
         let starts = [0].into_iter().chain(self.ends.iter().copied());
         starts.zip(&self.ends).map(|(start, &end)| &self.bytes[start..end])
+    }
+}
+
+/// The endless series of cases that a seed stands for.
+pub struct Search {
+    rng: Rng,
+    shape: Shape,
+    swarm: Swarm,
+}
+
+impl Search {
+    pub fn new(seed: u64, shape: Shape) -> Self {
+        Self { rng: Rng::with_seed(seed), shape, swarm: Swarm::default() }
+    }
+
+    /// The contents of its records.
+    pub fn next_case(&mut self) -> Vec<&[u8]> {
+        self.swarm.draw(&mut self.rng, self.shape, None);
+        self.swarm.records().collect()
     }
 }

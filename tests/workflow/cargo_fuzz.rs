@@ -21,7 +21,8 @@ fn a_plain_run_passes_and_leaves_git_clean() {
 fn a_failing_run_ends_at_the_report_and_tmin_shortens_its_artifact() {
     for subject in FAULTS {
         let cargo_fuzz = |verb: &str, words: &str| {
-            let words = format!("fuzz {verb} {QUICK_BUILD} --fuzz-dir zoo/fuzz specimen {words}");
+            let target = family(subject);
+            let words = format!("fuzz {verb} {QUICK_BUILD} --fuzz-dir zoo/fuzz {target} {words}");
             run(command("cargo", &words).env("OPFUZZ_SUBJECT", subject))
         };
         _ = fs::remove_dir_all(Path::new(ROOT).join("zoo/fuzz/corpus"));

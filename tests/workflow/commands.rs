@@ -24,6 +24,16 @@ fn a_found_case_replays_and_shrinks_to_itself() {
 }
 
 #[test]
+fn fuzz_finds_a_shallow_fault_without_an_engine_and_leaves_its_input() {
+    let Ran { out, err, .. } = run(&mut on_zoo("two-laws", "fuzz", "--seed 1 --json")).exits(1);
+    assert!(!err.contains("building"), "{err}");
+    let found = &serde_json::from_str::<serde_json::Value>(&out).unwrap()["violations"][0];
+    assert_eq!(steps(found), 2);
+    let again = run(on_zoo("two-laws", "replay", "--json").arg(path(&found["artifact"])));
+    assert_eq!(again.violation()["law"], found["law"]);
+}
+
+#[test]
 fn a_clean_search_exits_0_and_counts_its_cases() {
     assert_eq!(
         run(&mut on_zoo("harmless", "check", "--cases 500 --json")).exits(0).json()["cases"],

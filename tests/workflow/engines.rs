@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -11,22 +11,30 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn fuzz(subject: &str, engine: &str, words: &str) -> Ran {
-    run(&mut on_zoo(subject, "fuzz", &format!("--engine {engine} --json {words}")))
+/// Each engine alone, and the default, which is none.
+const SEARCHES: [&str; 4] = ["libfuzzer", "afl", "honggfuzz", ""];
+
+fn fuzz_command(subject: &str, engine: &str, words: &str) -> Command {
+    let option = if engine.is_empty() { "" } else { "--engine" };
+    on_zoo(subject, "fuzz", &format!("{option} {engine} --json {words}"))
 }
 
-fn binary(engine: &str) -> String {
+fn fuzz(subject: &str, engine: &str, words: &str) -> Ran {
+    run(&mut fuzz_command(subject, engine, words))
+}
+
+fn binary(engine: &str, target: &str) -> String {
     match engine {
-        "libfuzzer" => format!("{ROOT}/target/{}/release/specimen", host()),
-        "afl" => format!("{ROOT}/target/afl/release/specimen"),
-        _ => format!("{ROOT}/target/honggfuzz/{}/release/specimen", host()),
+        "libfuzzer" => format!("{ROOT}/target/{}/release/{target}", host()),
+        "afl" => format!("{ROOT}/target/afl/release/{target}"),
+        _ => format!("{ROOT}/target/honggfuzz/{}/release/{target}", host()),
     }
 }
 
 #[test]
 fn each_engine_finds_a_fault_of_each_family_and_the_result_reproduces_under_all() {
     let mut cases = Vec::new();
-    for engine in ENGINES {
+    for engine in SEARCHES {
         for subject in FAULTS {
             let found = fuzz(subject, engine, "--time 120").violation();
             assert!(steps(&found) <= 8, "{found}");
@@ -39,7 +47,8 @@ fn each_engine_finds_a_fault_of_each_family_and_the_result_reproduces_under_all(
     for (engine, (subject, found)) in
         ENGINES.iter().flat_map(|engine| cases.iter().map(move |case| (engine, case)))
     {
-        let (mut target, case) = (command(binary(engine), ""), path(&found["case_file"]));
+        let (mut target, case) =
+            (command(binary(engine, family(subject)), ""), path(&found["case_file"]));
         target.env("OPFUZZ_SUBJECT", subject).arg(&case).stdin(fs::File::open(&case).unwrap());
         let Ran { status, err, .. } = run(&mut target);
         let signature = format!("assertion failed: {} FuzzerHash=", found["law"].as_str().unwrap());
@@ -62,7 +71,7 @@ fn every_target_runs_clean_under_each_engine() {
 
 #[test]
 fn keeping_going_reports_each_fault_once() {
-    for engine in ENGINES {
+    for engine in SEARCHES {
         let summary = fuzz("two-laws", engine, "--keep-going --jobs 2 --time 5").exits(1).json();
         let mut found: Vec<_> = summary["violations"]
             .as_array()
@@ -81,7 +90,7 @@ fn keeping_going_reports_each_fault_once() {
 
 #[test]
 fn hangs_and_crashes_are_finds() {
-    for engine in ENGINES {
+    for engine in SEARCHES {
         for (hazard, law) in
             [("hang", "hang"), ("abort", "crash"), ("stack", "crash"), ("memory", "memory")]
         {
@@ -89,6 +98,15 @@ fn hangs_and_crashes_are_finds() {
             assert_eq!((found["law"].as_str(), steps(&found)), (Some(law), 2), "{engine}");
         }
     }
+}
+
+#[test]
+fn by_default_the_engine_gets_its_turn_and_extends_the_corpus() {
+    let corpus = tempfile::tempdir().unwrap();
+    let mut search = fuzz_command("harmless", "", "--time 2 --corpus");
+    let summary = run(search.arg(corpus.path())).exits(0).json();
+    assert!(corpus.path().read_dir().unwrap().count() > 1);
+    assert!(summary["cpu_seconds"].as_f64() > Some(0.0), "{summary}");
 }
 
 /// The processes that carry this value in their environment.
@@ -103,8 +121,7 @@ fn processes_marked(mark: &str) -> usize {
 fn start_until_found(engine: &str, mark: &str) -> Child {
     let saved = Path::new(ROOT).join("zoo/hazards/artifacts/two-laws");
     _ = fs::remove_dir_all(&saved);
-    let mut search =
-        on_zoo("two-laws", "fuzz", &format!("--engine {engine} --keep-going --jobs 2 --json"));
+    let mut search = fuzz_command("two-laws", engine, "--keep-going --jobs 2");
     let mut child = search.env("MARK", mark).stdout(Stdio::piped()).spawn().unwrap();
     while fs::read_dir(&saved).map_or(0, Iterator::count) < 2 {
         assert!(child.try_wait().unwrap().is_none());
@@ -115,7 +132,7 @@ fn start_until_found(engine: &str, mark: &str) -> Child {
 
 #[test]
 fn ctrl_c_keeps_the_finds_and_leaves_no_process() {
-    for engine in ENGINES {
+    for engine in SEARCHES {
         let mark = format!("interrupted-{engine}-{}", std::process::id());
         let child = start_until_found(engine, &mark);
         kill_process(Pid::from_child(&child), Signal::INT).unwrap();
@@ -131,7 +148,7 @@ fn ctrl_c_keeps_the_finds_and_leaves_no_process() {
 
 #[test]
 fn a_kill_leaves_no_process_either() {
-    for engine in ENGINES {
+    for engine in SEARCHES {
         let mark = format!("killed-{engine}-{}", std::process::id());
         let mut child = start_until_found(engine, &mark);
         child.kill().and_then(|()| child.wait()).unwrap();

@@ -62,12 +62,16 @@ pub fn opfuzz(words: &str) -> Command {
     command(env!("CARGO_BIN_EXE_opfuzz"), words)
 }
 
+/// Which is also the target that holds the subject.
+pub fn family(subject: &str) -> &str {
+    subject.split('-').next().unwrap()
+}
+
 /// A command on one of the faults or hazards of the zoo, whose corpus is emptied.
 pub fn on_zoo(subject: &str, verb: &str, words: &str) -> Command {
-    let (target, folder) = if FAULTS.contains(&subject) {
-        ("specimen", "zoo/fuzz")
-    } else {
-        ("hazard", "zoo/hazards")
+    let (target, folder) = match family(subject) {
+        family @ ("ot" | "crdt" | "rollback" | "membership") => (family, "zoo/fuzz"),
+        _ => ("hazard", "zoo/hazards"),
     };
     _ = fs::remove_dir_all(Path::new(ROOT).join(folder).join("corpus"));
     let mut command = opfuzz(&format!("{verb} {target} --fuzz-dir {folder} {words}"));

@@ -15,8 +15,10 @@ pub mod ot;
 pub mod ot_laws;
 #[cfg(feature = "subjects")]
 pub mod rollback;
+mod saved;
 mod specimen;
 
+pub use saved::{saved_cases, saved_steps};
 pub use specimen::{Expected, Specimen};
 
 /// The faulty subjects of the three OT targets.

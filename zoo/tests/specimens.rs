@@ -1,9 +1,8 @@
 //! Every faulty subject is found, shrunk, and still fails on its saved case.
 
-use std::path::Path;
 use std::time::Duration;
 
-use opfuzz_zoo::{Specimen, specimens};
+use opfuzz_zoo::{Specimen, saved_cases, specimens};
 
 /// The specimens that `judge` complains of, with the complaints.
 fn complaints(judge: impl Fn(Specimen) -> Result<(), String>) -> String {
@@ -23,10 +22,9 @@ fn the_random_driver_finds_and_shrinks_each() {
 
 #[test]
 fn each_fails_on_its_saved_case() {
-    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("../artifacts/zoo");
     let complaints = complaints(|Specimen { harness, expected, .. }| {
         let summary =
-            harness.replay(saved.join(harness.name())).map_err(|error| error.to_string())?;
+            harness.replay(saved_cases(harness.name())).map_err(|error| error.to_string())?;
         if !summary.notes.is_empty() || summary.violations.len() as u64 != summary.cases {
             return Err(summary.to_string());
         }

@@ -11,7 +11,6 @@ mod progress;
 mod project;
 mod replay;
 mod runner;
-mod triage;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -48,7 +47,7 @@ enum Command {
     Init(init::Options),
     /// List the targets
     List,
-    /// Search with a coverage-guided engine
+    /// Search with random cases and a coverage-guided engine
     Fuzz(fuzz::Options),
     /// Search with random cases, or with every small one
     Check(check::Options),

@@ -35,6 +35,18 @@ impl Progress {
         self.started.elapsed()
     }
 
+    /// Does `action` with the bar hidden and the clock stopped.
+    pub fn pause<T>(&mut self, action: impl FnOnce() -> T) -> T {
+        let paused = Instant::now();
+        let result = match &self.bar {
+            Some(bar) => bar.suspend(action),
+            None => action(),
+        };
+        self.started += paused.elapsed();
+        self.bar.iter().for_each(|bar| bar.clone().with_elapsed(self.elapsed()).tick());
+        result
+    }
+
     pub fn say(&self, line: &str) {
         match &self.bar {
             Some(bar) => bar.println(line),

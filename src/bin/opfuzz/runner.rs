@@ -19,17 +19,17 @@ use crate::progress::Progress;
 pub enum Binary<'a> {
     /// What its subject prints goes to standard error.
     Plain(&'a Path),
-    /// What it prints is the engine's chatter.
-    ForEngine(&'a Path),
+    /// What it prints has been seen, or is an engine's chatter.
+    Quiet(&'a Path),
 }
 
 impl Binary<'_> {
     fn command(self) -> Command {
-        let (Self::Plain(path) | Self::ForEngine(path)) = self;
+        let (Self::Plain(path) | Self::Quiet(path)) = self;
         let mut command = Command::new(path);
         match self {
             Self::Plain(_) => command.stdout(io::stderr()),
-            Self::ForEngine(_) => command.stdout(Stdio::null()).stderr(Stdio::null()),
+            Self::Quiet(_) => command.stdout(Stdio::null()).stderr(Stdio::null()),
         };
         command
     }
@@ -61,6 +61,14 @@ impl Mailbox {
             }
         }
         Ok(total.unwrap_or_default())
+    }
+
+    /// What the process with this seed has done so far.
+    pub fn of_seed(&self, seed: u64) -> Option<Summary> {
+        self.request.replies().into_iter().find_map(|reply| match reply {
+            Reply::Running(summary) if summary.seed == Some(seed) => Some(summary),
+            _ => None,
+        })
     }
 
     /// The summary so far, and how the process ended if it did not finish the job.
@@ -96,19 +104,10 @@ pub fn serve(binary: Binary, request: Request) -> Result<Summary> {
         return serve(binary, Request { isolate: true, ..request });
     }
 
-    eprintln!("a case hung or ended the process; repeating the search to isolate it");
-    let repeat = Mailbox::new(Request {
-        seed: summary.seed,
-        write_cases_from: Some(summary.cases),
-        time: Some(Duration::from_secs_f64(summary.seconds * 2.0 + 60.0)),
-        export: None,
-        dry: true,
-        ..request.clone()
-    })?;
-    let (_, died_again) = repeat.attempt(binary)?;
-    let job = Job::Shrink(repeat.request.last_case());
-    let isolated =
-        died_again.map(|_| serve(binary, Request { job, isolate: true, export: None, ..request }));
+    let isolated = fatal_case(binary, request.clone(), &summary)?.map(|repeat| {
+        let job = Job::Shrink(repeat.request.last_case());
+        serve(binary, Request { job, isolate: true, export: None, ..request })
+    });
     match isolated.transpose()? {
         Some(found) if !found.violations.is_empty() => summary.merge(found),
         _ => bail!(
@@ -116,4 +115,18 @@ pub fn serve(binary: Binary, request: Request) -> Result<Summary> {
         ),
     }
     Ok(summary)
+}
+
+/// Repeats a search that ended its process. If it does so again, its last case is the cause.
+pub fn fatal_case(binary: Binary, search: Request, so_far: &Summary) -> Result<Option<Mailbox>> {
+    eprintln!("a case hung or ended the process; repeating the search to isolate it");
+    let repeat = Mailbox::new(Request {
+        seed: so_far.seed,
+        write_cases_from: Some(so_far.cases),
+        time: Some(Duration::from_secs_f64(so_far.seconds * 2.0 + 60.0)),
+        export: None,
+        dry: true,
+        ..search
+    })?;
+    Ok(repeat.attempt(binary)?.1.map(|_| repeat))
 }

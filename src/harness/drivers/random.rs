@@ -4,7 +4,7 @@ use std::env;
 use std::time::Duration;
 
 use super::{Harness, Session};
-use crate::harness::swarm::Swarm;
+use crate::harness::swarm::Search;
 use crate::harness::{Case, Error, Summary};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(1);
@@ -18,14 +18,9 @@ impl Harness {
         if self.cases.is_none() {
             session.time_limit.get_or_insert(DEFAULT_TIME);
         }
-        let (rng, shape) = (&mut fastrand::Rng::with_seed(seed), self.subject.shape());
-        let mut swarm = Swarm::default();
+        let mut search = Search::new(seed, self.subject.shape());
         while !session.is_over() {
-            // The first cases are short: a shallow bug is then nearly shrunk when it is found.
-            let longest = shape.max_steps.min(4 + session.summary.cases as usize);
-            let steps = Swarm::length(rng, longest);
-            swarm.draw(rng, shape, steps);
-            let records: Vec<_> = swarm.records().collect();
+            let records = search.next_case();
             let case = self.subject.decode(&records);
             let case =
                 case.ok_or_else(|| Error::Usage("the setup type decodes no input".into()))?;

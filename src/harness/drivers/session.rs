@@ -100,7 +100,8 @@ impl<'a> Session<'a> {
         if let Some(show) = &self.harness.progress
             && elapsed >= self.next_progress
         {
-            self.next_progress = elapsed + PROGRESS_INTERVAL;
+            self.next_progress =
+                elapsed + (elapsed / 8).clamp(PROGRESS_INTERVAL / 10, PROGRESS_INTERVAL);
             if !show(&self.snapshot()) {
                 return true;
             }

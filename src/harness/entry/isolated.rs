@@ -9,11 +9,13 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 use std::{env, io};
 
+use serde_json::Value;
+
 use super::runner::STUCK;
 use super::{Job, Limits, REQUEST_VARIABLE, Request};
 use crate::harness::case_file::{CaseFile, write_whole};
 use crate::harness::record::Record;
-use crate::harness::subject::{JsonCase, Runnable, SmallSpace, Subject};
+use crate::harness::subject::{JsonCase, Parsed, Runnable, SmallSpace, Subject};
 use crate::harness::swarm::Shape;
 use crate::harness::{Error, Failure, Harness, Law, Outcome, Run, Situation, Summary, input};
 
@@ -142,6 +144,18 @@ impl Subject for Isolated {
 
     fn parse(&self, case: &JsonCase) -> Result<Box<dyn Runnable + '_>, String> {
         self.inner.parse(case).map(|case| self.remote(case))
+    }
+
+    fn parse_setup(&self, setup: &Value) -> Option<Box<dyn Any>> {
+        self.inner.parse_setup(setup)
+    }
+
+    fn parse_step(&self, step: &Value) -> Option<Box<dyn Any>> {
+        self.inner.parse_step(step)
+    }
+
+    fn assemble(&self, setup: &dyn Any, steps: Parsed) -> Box<dyn Runnable + '_> {
+        self.remote(self.inner.assemble(setup, steps))
     }
 
     fn adopt(&self, case: Box<dyn Any>) -> Option<Box<dyn Runnable + '_>> {

@@ -6,8 +6,8 @@ use std::{env, ffi, fs};
 
 pub use libfuzzer_sys as sys;
 
-use super::engine::Worker;
 use super::runner::serve_unless_fuzzing;
+use super::worker::Worker;
 use crate::harness::shrink::Witness;
 use crate::harness::swarm::Shape;
 use crate::harness::{Failure, Harness, Run, input, mutate};

@@ -1,23 +1,24 @@
 //! What [`fuzz_target!`](crate::fuzz_target) expands to. Not a stable interface.
 
-#[cfg(fuzzing)]
-mod engine;
 #[cfg(unix)]
 mod isolated;
 #[cfg(all(fuzzing, feature = "libfuzzer", not(any(feature = "afl", feature = "honggfuzz"))))]
 pub mod libfuzzer;
 #[cfg(all(fuzzing, any(feature = "afl", feature = "honggfuzz")))]
 mod persistent;
+mod random;
 mod request;
 mod runner;
+mod worker;
 
 use std::path::Path;
 
 pub use super::case_file::{short_hash, write_whole};
 pub use super::drivers::shortest_name;
 use super::summary::print_result;
-use super::{Error, Harness, Target};
+use super::{Harness, Target};
 pub use request::{Job, Limits, REQUEST_VARIABLE, Reply, Request};
+pub use runner::STUCK;
 
 /// Makes a file of a fuzz crate into a fuzz target.
 ///
@@ -59,7 +60,7 @@ pub fn main(harness: fn() -> Harness) -> u8 {
     #[cfg(all(fuzzing, any(feature = "afl", feature = "honggfuzz")))]
     persistent::run(harness, &request);
     match request {
-        Some(request) => request.finish(Err(Error::Usage("it was built without an engine".into()))),
+        Some(request) => random::run(harness(), request),
         None => print_result(harness().check()),
     }
 }

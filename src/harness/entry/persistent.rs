@@ -1,7 +1,7 @@
 //! The entry points of AFL++ and honggfuzz.
 
 use super::Request;
-use super::engine::Worker;
+use super::worker::Worker;
 use crate::harness::shrink::Witness;
 use crate::harness::{Finding, Harness};
 

@@ -59,7 +59,7 @@ pub enum Job {
     Exhaust,
     Replay(PathBuf),
     Shrink(PathBuf),
-    /// Run the engine's inputs, and leave each new fault among the [`finds`](Request::finds).
+    /// Run the engine's inputs or, with none, random cases, and leave each new fault among the [`finds`](Request::finds).
     Fuzz,
     /// Shrink a find, even if it no longer fails.
     Explain(PathBuf, Violation),
@@ -134,7 +134,6 @@ impl Request {
         self.read_all("reply").map(|(_, reply)| reply).collect()
     }
 
-    #[cfg(fuzzing)]
     pub(super) fn leave_find(&self, input: &[u8], violation: &Violation) -> std::io::Result<()> {
         let path = self.folder.join(format!("{}-{}.input", violation.signature(), process::id()));
         write_whole(&path, input)?;

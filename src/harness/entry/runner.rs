@@ -19,11 +19,13 @@ pub fn serve_unless_fuzzing(harness: fn() -> Harness) -> Option<Request> {
     let request = Request::from_environment()
         .unwrap_or_else(|error| process::exit(print_result(Err(error)).into()))?;
     limit_memory(request.limits);
-    if matches!(request.job, Job::Fuzz) {
-        return Some(request);
-    }
-    if !request.isolate {
+    let fuzzes = matches!(request.job, Job::Fuzz);
+    // An engine has a watchdog of its own.
+    if !(request.isolate || fuzzes && cfg!(fuzzing)) {
         start_watchdog(request.limits.time);
+    }
+    if fuzzes {
+        return Some(request);
     }
     let harness = request.configure(harness());
     #[cfg(unix)]

@@ -3,45 +3,105 @@
 //! It works on the JSON form of a case, which shows where each number and list is, and which
 //! exists for every case, whether it came from an engine, a driver or an editor.
 
-mod search;
+mod afresh;
+mod budget;
+mod draft;
+mod steps;
 mod tree;
 mod values;
+mod wander;
 mod witness;
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::subject::{JsonCase, Subject};
-use super::{Failure, Run};
+use fastrand::Rng;
+use rustc_hash::FxHashSet;
+
+use super::record::Record;
+use super::subject::{Runnable, Subject};
+use super::{Failure, Run, Violation};
+use budget::Budget;
+use draft::{Draft, Piece, Size};
 pub use witness::Witness;
 
 /// Past this, the smallest case so far is the answer. OSS-Fuzz allows an input 25 seconds.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 
+/// A case that shows the fault.
+#[derive(Clone)]
+struct Failing {
+    draft: Draft,
+    size: Size,
+    /// Its run, which is kept if runs cannot be repeated.
+    witness: Option<Rc<Witness>>,
+}
+
 struct Shrinker<'a> {
     subject: &'a dyn Subject,
-    best: Witness,
+    fault: &'a Violation,
+    best: Failing,
+    /// The fingerprints of the drafts that did not improve on `best`.
+    tried: FxHashSet<u64>,
     deadline: Instant,
     scratch: Run,
+    /// Cases and steps run so far. Budgets count these, so that a seed repeats on a busy machine.
+    work: usize,
+    rng: Rng,
 }
 
 pub fn shrink(subject: &dyn Subject, found: Witness) -> Witness {
-    let best = found.restated(subject);
-    let deadline = Instant::now() + TIME_LIMIT;
-    let mut shrinker = Shrinker { subject, best, deadline, scratch: Run::default() };
-    shrinker.descend();
-    shrinker.search();
+    // A check that was left out for speed may turn out to fail first.
+    let sought = [Some(found.violation.law.clone()), None];
+    sought.into_iter().find_map(|law| shrink_seeking(subject, &found, law)).unwrap_or(found)
+}
+
+/// `None` if the result does not show the fault when it is run in full.
+fn shrink_seeking(subject: &dyn Subject, found: &Witness, law: Option<String>) -> Option<Witness> {
+    let draft = Draft::parse(subject, found.case.clone())?;
+    let mut shrinker = Shrinker {
+        subject,
+        fault: &found.violation,
+        best: Failing {
+            size: draft.size(found.weight),
+            draft,
+            witness: Some(found.clone().into()),
+        },
+        tried: FxHashSet::default(),
+        deadline: Instant::now() + TIME_LIMIT,
+        scratch: Run::default(),
+        work: 0,
+        rng: Rng::with_seed(0),
+    };
+    shrinker.scratch.sought = law.filter(|_| subject.is_repeatable());
+    shrinker.best = shrinker.restated(shrinker.best.clone(), &found.record);
+    shrinker.shorten();
+    if subject.is_repeatable() {
+        shrinker.search();
+    } else {
+        shrinker.descend();
+    }
     shrinker.prefer_defaults();
-    shrinker.best
+    let Failing { draft, witness, .. } = shrinker.best;
+    // A subject that is not deterministic may need a few tries.
+    let record = || Witness::of_fault(subject, draft.to_json(), &found.violation);
+    witness.map(Rc::unwrap_or_clone).or_else(|| (0..8).find_map(|_| record()))
 }
 
 impl Shrinker<'_> {
+    /// Looks beyond the nearest minimum.
+    fn search(&mut self) {
+        let others = self.start_afresh();
+        self.descend();
+        self.wander(others);
+    }
+
     /// Takes small steps down until none is left.
     fn descend(&mut self) {
         loop {
             let before = self.best.size;
-            self.remove_steps();
-            self.follow_hints();
             self.simplify_values();
+            self.shorten();
             if self.best.size == before {
                 return;
             }
@@ -52,47 +112,74 @@ impl Shrinker<'_> {
         Instant::now() > self.deadline
     }
 
-    /// Whether `case` shows the same fault, without the cost of recording it.
-    fn fails(&mut self, case: &JsonCase) -> bool {
-        let outcome = self.subject.parse(case).map(|case| case.run(&mut self.scratch));
-        matches!(outcome, Ok(Err(Failure::Violation(v))) if v.same_fault(&self.best.violation))
-    }
-
-    fn witness(&mut self, case: JsonCase) -> Option<Witness> {
-        if self.out_of_time() || self.subject.is_repeatable() && !self.fails(&case) {
-            return None;
+    /// The violation, if `case` shows the same fault.
+    fn run(&mut self, case: &dyn Runnable) -> Option<Violation> {
+        self.work += 1 + case.steps();
+        match case.run(&mut self.scratch) {
+            Err(Failure::Violation(found)) if found.same_fault(self.fault) => Some(*found),
+            _ => None,
         }
-        Some(Witness::of_fault(self.subject, case, &self.best.violation)?.restated(self.subject))
     }
 
-    /// Keeps `case` if it shows the same fault and is smaller.
-    fn attempt(&mut self, case: JsonCase) -> bool {
-        let smaller = self.witness(case).filter(|witness| witness.size < self.best.size);
-        smaller.map(|witness| self.best = witness).is_some()
+    /// Runs `draft`, and notes what its steps resolve to if `restating`.
+    fn failing(&mut self, draft: Draft, restating: bool) -> Option<Failing> {
+        let once_only = !self.subject.is_repeatable();
+        (self.scratch.recording, self.scratch.silent) = (restating || once_only, !once_only);
+        let violation = self.run(&*draft.runnable(self.subject));
+        self.scratch.recording = false;
+        let (violation, size) = (violation?, draft.size(self.scratch.weight));
+        let witness = once_only.then(|| {
+            let record = self.scratch.record.clone();
+            Rc::new(Witness { case: draft.to_json(), violation, record, weight: size.weight })
+        });
+        Some(Failing { draft, size, witness })
     }
 
-    /// Removes runs of steps, long ones first, and late ones first: nothing depends on those.
-    fn remove_steps(&mut self) {
-        let mut len = self.best.case.steps.len();
-        while len > 0 {
-            let mut end = self.best.case.steps.len();
-            while end > 0 && !self.out_of_time() {
-                let JsonCase { setup, steps } = &self.best.case;
-                let start = end.saturating_sub(len);
-                let steps = [&steps[..start], &steps[end..]].concat();
-                self.attempt(JsonCase { setup: setup.clone(), steps });
-                // Short runs slide, to find pairs that can only go together.
-                end = if len <= 2 { end - 1 } else { start }.min(self.best.case.steps.len());
+    /// The case as `record` restates it, if that still fails.
+    fn restated(&mut self, case: Failing, record: &Record) -> Failing {
+        let mut pieces: Vec<_> = case.draft.0.iter().cloned().map(Some).collect();
+        let setup = record.setup.iter().map(|setup| (0, Some(setup)));
+        let steps = record.steps.iter().map(|(index, step)| (index + 1, step.as_ref()));
+        let mut changed = false;
+        for (index, json) in setup.chain(steps) {
+            let Some(slot) = pieces.get_mut(index) else { continue };
+            if slot.as_ref().map(|piece| &piece.json) != json {
+                *slot = json.and_then(|json| Piece::parse(self.subject, index, json.clone()));
+                changed = true;
             }
-            len = if len == 3 { 2 } else { len / 2 };
         }
+        let parsed = changed && pieces[0].is_some();
+        let draft = Draft(pieces.into_iter().flatten().collect());
+        if parsed && draft.fingerprint() == self.best.draft.fingerprint() {
+            return self.best.clone();
+        }
+        parsed.then(|| self.failing(draft, false)).flatten().unwrap_or(case)
     }
 
-    fn hints(&self) -> Vec<JsonCase> {
-        self.subject.parse(&self.best.case).map(|case| case.simplified()).unwrap_or_default()
+    /// Runs `case` again to restate it.
+    fn resolved(&mut self, case: Failing) -> Failing {
+        if self.subject.is_repeatable() && self.failing(case.draft.clone(), true).is_none() {
+            return case;
+        }
+        let record = std::mem::take(&mut self.scratch.record);
+        self.restated(case, &record)
     }
 
-    fn follow_hints(&mut self) {
-        while self.hints().into_iter().any(|case| self.attempt(case)) {}
+    /// Keeps `draft` if it shows the same fault and, once restated, is smaller.
+    fn attempt(&mut self, draft: Draft) -> bool {
+        // A race that did not recur may yet.
+        let is_new = self.tried.insert(draft.fingerprint()) || !self.subject.is_repeatable();
+        if !is_new || self.out_of_time() {
+            return false;
+        }
+        let Some(case) = self.failing(draft, false) else { return false };
+        // Restating is slow, and a shorter case can wait for it.
+        let shorter = self.subject.is_repeatable() && case.size.length() < self.best.size.length();
+        let case = if shorter { case } else { self.resolved(case) };
+        let smaller = case.size < self.best.size;
+        if smaller {
+            self.best = case;
+        }
+        smaller
     }
 }

@@ -1,46 +1,69 @@
-//! Finds the values inside a case.
+//! Finds the values inside a setup or a step.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 use serde_json::Value;
 
-use crate::harness::subject::JsonCase;
+/// A value with no children.
+pub struct Leaf {
+    /// The index of a child at each level.
+    pub path: Vec<usize>,
+    /// Equal for fields of one name, and for items at one index of such fields.
+    pub field: u64,
+}
 
-/// The way to a value: 0 for the setup or a step's number, then the index of a child at each level.
-pub type Path = [usize];
+type See<'s, 'v> = &'s mut dyn FnMut(&[usize], u64, &'v Value);
 
-/// Calls `see` on every value, parents first.
-pub fn visit<'a>(case: &'a JsonCase, see: &mut dyn FnMut(&Path, &'a Value)) {
-    fn descend<'a>(
-        children: impl IntoIterator<Item = &'a Value>,
-        path: &mut Vec<usize>,
-        see: &mut dyn FnMut(&Path, &'a Value),
-    ) {
-        for (index, child) in children.into_iter().enumerate() {
+/// Calls `see` on the path, the field and the content of every value, parents first.
+pub fn visit<'v>(root: &'v Value, see: See<'_, 'v>) {
+    fn descend<'v>(value: &'v Value, field: u64, path: &mut Vec<usize>, see: See<'_, 'v>) {
+        see(path, field, value);
+        let mut child = |index, field, child| {
             path.push(index);
-            see(path, child);
-            match child {
-                Value::Array(items) => descend(items, path, see),
-                Value::Object(fields) => descend(fields.values(), path, see),
-                _ => {}
-            }
+            descend(child, field, path, see);
             path.pop();
+        };
+        match value {
+            Value::Array(items) => {
+                (0..).zip(items).for_each(|(i, item)| child(i, field ^ (i as u64 + 1), item));
+            }
+            Value::Object(fields) => (0..).zip(fields).for_each(|(i, (name, value))| {
+                child(i, FxBuildHasher.hash_one(name), value);
+            }),
+            _ => {}
         }
     }
-    descend([&case.setup].into_iter().chain(&case.steps), &mut Vec::new(), see);
+    descend(root, 0, &mut Vec::new(), see);
 }
 
 /// The paths of the values that are `wanted`.
-pub fn paths(case: &JsonCase, wanted: impl Fn(&Value) -> bool) -> Vec<Vec<usize>> {
+pub fn paths(root: &Value, wanted: impl Fn(&Value) -> bool) -> Vec<Vec<usize>> {
     let mut paths = Vec::new();
-    visit(case, &mut |path, value| paths.extend(wanted(value).then(|| path.to_vec())));
+    visit(root, &mut |path, _, value| paths.extend(wanted(value).then(|| path.to_vec())));
     paths
 }
 
-pub fn get_mut<'a>(case: &'a mut JsonCase, path: &Path) -> Option<&'a mut Value> {
-    let root = match path[0] {
-        0 => &mut case.setup,
-        number => case.steps.get_mut(number - 1)?,
-    };
-    path[1..].iter().try_fold(root, |value, &index| match value {
+pub fn leaves(root: &Value) -> Vec<Leaf> {
+    let mut leaves = Vec::new();
+    visit(root, &mut |path, field, value| {
+        if !value.is_array() && !value.is_object() {
+            leaves.push(Leaf { path: path.to_vec(), field });
+        }
+    });
+    leaves
+}
+
+pub fn get<'v>(root: &'v Value, path: &[usize]) -> Option<&'v Value> {
+    path.iter().try_fold(root, |value, &index| match value {
+        Value::Array(items) => items.get(index),
+        Value::Object(fields) => fields.values().nth(index),
+        _ => None,
+    })
+}
+
+pub fn get_mut<'v>(root: &'v mut Value, path: &[usize]) -> Option<&'v mut Value> {
+    path.iter().try_fold(root, |value, &index| match value {
         Value::Array(items) => items.get_mut(index),
         Value::Object(fields) => fields.values_mut().nth(index),
         _ => None,

@@ -2,82 +2,149 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::Shrinker;
-use super::tree::{self, Path};
+use super::{Shrinker, tree};
+
+/// The index of a piece, and a path in it.
+type Place = (usize, Vec<usize>);
+
+const LONG: usize = 16;
 
 impl Shrinker<'_> {
     pub(super) fn simplify_values(&mut self) {
+        // In a long case, whole columns can often go at once.
+        for places in self.groups(|field, number| (number != 0).then_some(field.into())) {
+            self.replace(&places.1, 0);
+        }
         // Backwards, so that shortening a list moves no value that is still to come.
-        for path in tree::paths(&self.best.case, |value| value.is_array()).iter().rev() {
-            self.shorten(path);
+        let mut settled = FxHashSet::default();
+        for index in (0..=self.best.draft.steps()).rev() {
+            let (before, Some(piece)) = (self.best.size, self.best.draft.0.get(index)) else {
+                continue;
+            };
+            // In a long case, copies of a step that cannot change are not worth the time.
+            let hash = piece.hash();
+            if before.steps > LONG && settled.contains(&hash) {
+                continue;
+            }
+            for path in self.paths(index, Value::is_array).into_iter().rev() {
+                self.shorten_list((index, path));
+            }
+            for path in self.paths(index, |value| tree::magnitude(value) > 0) {
+                self.simplify((index, path));
+            }
+            settled.extend((self.best.size == before).then_some(hash));
         }
-        for path in tree::paths(&self.best.case, |value| tree::magnitude(value) > 0) {
-            self.simplify(&path);
+        // Numbers that must match, such as a key written and then read, can only fall together.
+        for (number, places) in self.groups(|_, number| Some(number)) {
+            self.lower(&places, number);
         }
-        self.lower_equal_numbers();
+        self.lower_together();
     }
 
-    fn value(&mut self, path: &Path) -> Option<Value> {
-        let in_time = !self.out_of_time();
-        tree::get_mut(&mut self.best.case, path).filter(|_| in_time).cloned()
+    /// Takes as much as it can off all large numbers, or off two, since their difference may matter.
+    fn lower_together(&mut self) {
+        const MOST_PAIRED: usize = 6;
+        let large = self.groups(|_, number| (number > 8).then_some(0)).into_iter();
+        let large: Vec<_> = large.flat_map(|(_, places)| places).collect();
+        let paired = if large.len() <= MOST_PAIRED { large.len() } else { 0 };
+        let pairs = (0..paired).flat_map(|b| (0..b).map(move |a| [a, b]));
+        let pairs = pairs.map(|pair| pair.map(|index| large[index].clone()).to_vec());
+        for places in [large.clone()].into_iter().chain(pairs) {
+            let mut by = 1;
+            while by > 0 {
+                let mut draft = self.best.draft.clone();
+                let lowered = places.iter().all(|place| {
+                    let less = self.value(place).and_then(|v| v.as_u64()?.checked_sub(by));
+                    less.and_then(|less| draft.set(self.subject, (place.0, &place.1), less.into()))
+                        .is_some()
+                });
+                by = if lowered && self.attempt(draft) { by.saturating_mul(2) } else { by / 2 };
+            }
+        }
     }
 
-    fn replace(&mut self, paths: &[&Path], value: impl Into<Value>) -> bool {
-        let (mut case, value) = (self.best.case.clone(), value.into());
-        for path in paths {
-            let Some(place) = tree::get_mut(&mut case, path) else { return false };
-            *place = value.clone();
+    fn paths(&self, index: usize, wanted: impl Fn(&Value) -> bool) -> Vec<Vec<usize>> {
+        let piece = self.best.draft.0.get(index).filter(|_| !self.out_of_time());
+        piece.map_or(Vec::new(), |piece| tree::paths(&piece.json, wanted))
+    }
+
+    /// The whole numbers that share a `key`, which is given their field and value.
+    fn groups(&self, key: impl Fn(u64, i128) -> Option<i128>) -> Vec<(i128, Vec<Place>)> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (index, piece) in self.best.draft.0.iter().enumerate() {
+            tree::visit(&piece.json, &mut |path, field, value| {
+                let number = value.as_number().and_then(|number| number.as_i128());
+                if let Some(key) = number.and_then(|number| key(field, number)) {
+                    groups.entry(key).or_default().push((index, path.to_vec()));
+                }
+            });
         }
-        self.attempt(case)
+        groups.into_iter().filter(|(_, places)| places.len() > 1).collect()
+    }
+
+    fn value(&self, (index, path): &Place) -> Option<Value> {
+        self.best.draft.get(*index, path).filter(|_| !self.out_of_time()).cloned()
+    }
+
+    fn replace(&mut self, places: &[Place], value: impl Into<Value>) -> bool {
+        let (mut draft, value) = (self.best.draft.clone(), value.into());
+        let mut set =
+            |(index, path): &Place| draft.set(self.subject, (*index, path), value.clone());
+        !self.out_of_time()
+            && places.iter().all(|place| set(place).is_some())
+            && self.attempt(draft)
     }
 
     /// Removes runs of items from a list, or of characters from a string.
-    fn shorten(&mut self, path: &Path) {
+    fn shorten_list(&mut self, place: Place) {
         let length = |value: Option<Value>| match value {
             Some(Value::Array(items)) => items.len(),
             Some(Value::String(text)) => text.chars().count(),
             _ => 0,
         };
-        let mut len = length(self.value(path));
+        let places = &[place];
+        let mut len = length(self.value(&places[0]));
         while len > 0 {
-            let mut end = length(self.value(path));
+            let mut end = length(self.value(&places[0]));
             while end >= len {
                 let kept = |index: &usize| !(end - len..end).contains(index);
-                match self.value(path) {
+                match self.value(&places[0]) {
                     Some(Value::Array(items)) => {
-                        self.replace(&[path], keep::<_, Value>(items, kept))
+                        self.replace(places, keep::<_, Value>(items, kept))
                     }
                     Some(Value::String(text)) => {
-                        self.replace(&[path], keep::<_, String>(text.chars(), kept))
+                        self.replace(places, keep::<_, String>(text.chars(), kept))
                     }
                     _ => return,
                 };
-                end -= len;
+                end = (end - len).min(length(self.value(&places[0])));
             }
             len /= 2;
         }
     }
 
-    fn simplify(&mut self, path: &Path) {
-        let Some(value) = self.value(path) else { return };
+    fn simplify(&mut self, place: Place) {
+        let Some(value) = self.value(&place) else { return };
+        let places = std::slice::from_ref(&place);
         // Parsing refuses this at once unless the value is optional.
-        if path.len() > 1 && self.replace(&[path], Value::Null) {
+        if !place.1.is_empty() && self.replace(places, Value::Null) {
             return;
         }
         match value {
-            Value::Bool(true) => _ = self.replace(&[path], false),
+            Value::Bool(true) => _ = self.replace(places, false),
             Value::String(text) => {
-                self.replace(&[path], "a".repeat(text.chars().count()));
-                self.shorten(path);
+                self.replace(places, "a".repeat(text.chars().count()));
+                self.shorten_list(place);
             }
             Value::Number(number) => match (number.as_i128(), number.as_f64()) {
-                (Some(whole), _) => self.lower(&[path], whole),
+                (Some(whole), _) => self.lower(places, whole),
                 (_, Some(float)) => {
                     let rounded = [0.0, 1.0, float.abs(), float.trunc(), (float / 2.0).trunc()];
                     let decimals = [1e1, 1e3, 1e6].map(|scale| (float * scale).round() / scale);
-                    _ = rounded.into_iter().chain(decimals).any(|f| self.replace(&[path], f));
+                    _ = rounded.into_iter().chain(decimals).any(|f| self.replace(places, f));
                 }
                 _ => {}
             },
@@ -87,51 +154,43 @@ impl Shrinker<'_> {
 
     /// Moves equal whole numbers toward zero: the first few in turn, since intents wrap around,
     /// and then by bisection, for thresholds.
-    fn lower(&mut self, paths: &[&Path], number: i128) {
+    fn lower(&mut self, places: &[Place], number: i128) {
         const TRIED_IN_TURN: i128 = 6;
         let mut set = |to: i128| match u64::try_from(to) {
-            Ok(natural) => self.replace(paths, natural),
-            Err(_) => self.replace(paths, to as i64),
+            Ok(natural) => self.replace(places, natural),
+            Err(_) => self.replace(places, to as i64),
         };
         if (0..number.abs().min(TRIED_IN_TURN)).any(&mut set) || number < 0 && set(-number) {
             return;
         }
-        let (mut passes, mut fails) =
-            (if number < 0 { 0 } else { TRIED_IN_TURN - 1 }, number.abs());
+        let mut passes = if number < 0 { 0 } else { TRIED_IN_TURN - 1 };
+        // Intents often mean themselves up to 255. A number that none of these can replace has to
+        // be what it is.
+        let starts = [255, number.abs() / 2, number.abs() - 1];
+        let within = |start: &i128| (passes + 1..number.abs()).contains(start);
+        let start = starts.into_iter().filter(within).find(|start| set(start * number.signum()));
+        let Some(mut fails) = start else { return };
         while fails - passes > 1 {
             let middle = passes + (fails - passes) / 2;
             if set(middle * number.signum()) { fails = middle } else { passes = middle }
         }
     }
 
-    /// Numbers that must match, such as a key written and then read, can only fall together.
-    fn lower_equal_numbers(&mut self) {
-        let mut groups = BTreeMap::<i128, Vec<Vec<usize>>>::new();
-        tree::visit(&self.best.case, &mut |path, value| {
-            if let Some(number) = value.as_number().and_then(|n| n.as_i128()) {
-                groups.entry(number).or_default().push(path.to_vec());
-            }
-        });
-        for (number, paths) in groups.iter().filter(|(_, paths)| paths.len() > 1) {
-            self.lower(&paths.iter().map(Vec::as_slice).collect::<Vec<_>>(), *number);
-        }
-    }
-
     /// Sets each field of the setup to what an empty record gives, if it makes no difference. JSON
     /// does not show which variant of an enum is the first.
     pub(super) fn prefer_defaults(&mut self) {
-        let Some(mut default) = self.subject.decode(&[&[]]).map(|case| case.to_json()) else {
+        let Some(default) = self.subject.decode(&[&[]]).map(|case| case.to_json().setup) else {
             return;
         };
-        for path in tree::paths(&default, |value| value.is_string()) {
-            let mut case = self.best.case.clone();
-            match (tree::get_mut(&mut case, &path), tree::get_mut(&mut default, &path)) {
-                (Some(place), Some(first)) if place != first => *place = first.clone(),
-                _ => continue,
-            }
-            let most = (self.best.size.weight, self.best.size.steps);
-            if let Some(same) = self.witness(case).filter(|w| (w.size.weight, w.size.steps) <= most)
-            {
+        for path in tree::paths(&default, Value::is_string) {
+            let (mut draft, first) = (self.best.draft.clone(), tree::get(&default, &path));
+            let Some(first) = first.filter(|&first| draft.get(0, &path) != Some(first)) else {
+                continue;
+            };
+            let set = draft.set(self.subject, (0, &path), first.clone());
+            let same =
+                set.and_then(|()| self.failing(draft, false)).map(|case| self.resolved(case));
+            if let Some(same) = same.filter(|same| same.size.length() <= self.best.size.length()) {
                 self.best = same;
             }
         }

@@ -41,7 +41,6 @@ pub struct Found {
 #[derive(Serialize, Deserialize)]
 pub struct Listing {
     pub name: String,
-    pub laws: Vec<String>,
     pub has_classic: bool,
 }
 
@@ -68,7 +67,6 @@ pub fn main(specimens: Vec<Specimen>) {
     let Some(task) = begin() else {
         let list = specimens.iter().map(|specimen| Listing {
             name: specimen.harness.name().into(),
-            laws: specimen.expected.laws.iter().map(|&law| law.into()).collect(),
             has_classic: specimen.classic.is_some(),
         });
         return println!("{}", serde_json::json!(list.collect::<Vec<_>>()));

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use opfuzz::{Harness, Summary};
-use opfuzz_zoo::{Specimen, family, is_held_out, specimens};
+use opfuzz::{Finding, Harness, Summary};
+use opfuzz_zoo::{Specimen, family, is_held_out, saved_cases, saved_steps, specimens};
 
 #[derive(Parser)]
 struct Options {
@@ -30,8 +30,8 @@ struct Options {
     /// Print each report
     #[arg(long)]
     reports: bool,
-    /// Replace the saved cases in artifacts/zoo
-    #[arg(long, conflicts_with = "seeds")]
+    /// Replace the saved cases in artifacts/zoo, where a shorter one is found
+    #[arg(long)]
     save: bool,
 }
 
@@ -63,7 +63,7 @@ fn main() -> Result<ExitCode> {
                     println!("{finding}");
                 }
                 if options.save {
-                    keep(finding.case_file.as_deref().context("no case file was written")?, &name)?;
+                    keep(finding, &name)?;
                 }
             }
         }
@@ -75,12 +75,8 @@ fn main() -> Result<ExitCode> {
 
 fn search(options: &Options, harness: &Harness, seed: u64) -> Result<Summary> {
     let Some(engine) = &options.engine else { return Ok(harness.check()?) };
-    // A corpus that has met this subject would not be empty.
     let fuzz_dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz");
-    let corpus = fuzz_dir.join("corpus");
-    if corpus.exists() {
-        fs::remove_dir_all(corpus)?;
-    }
+    let corpus = tempfile::tempdir()?;
     let opfuzz = std::env::current_exe()?.with_file_name("opfuzz");
     let output = Command::new(&opfuzz)
         .env("OPFUZZ_SUBJECT", harness.name())
@@ -95,14 +91,20 @@ fn search(options: &Options, harness: &Harness, seed: u64) -> Result<Summary> {
         ])
         .args(["--time", &options.time.to_string(), "--fuzz-dir"])
         .arg(fuzz_dir)
+        .arg("--corpus")
+        .arg(corpus.path())
         .output()
         .with_context(|| format!("cannot start {}; build it first", opfuzz.display()))?;
     serde_json::from_slice(&output.stdout)
         .with_context(|| format!("{}: {}", harness.name(), String::from_utf8_lossy(&output.stderr)))
 }
 
-fn keep(case_file: &Path, name: &str) -> Result<()> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../artifacts/zoo").join(name);
+fn keep(finding: &Finding, name: &str) -> Result<()> {
+    if saved_steps(name)?.is_some_and(|saved| saved <= finding.steps.len()) {
+        return Ok(());
+    }
+    let case_file = finding.case_file.as_deref().context("no case file was written")?;
+    let folder = saved_cases(name);
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }

@@ -3,6 +3,7 @@
 mod afl;
 mod honggfuzz;
 mod libfuzzer;
+mod random;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,13 +13,13 @@ use anyhow::{Context, Result, bail, ensure};
 use opfuzz::entry::Limits;
 
 use crate::project::{Project, quiet_unless_watched};
+pub use random::Random;
 
 /// The longest input, in bytes: some hundreds of steps.
 const MAX_INPUT: usize = 16384;
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Kind {
-    #[default]
     Libfuzzer,
     Afl,
     Honggfuzz,
@@ -52,6 +53,11 @@ pub trait Engine {
     fn prepare(&self, plan: &Plan) -> Result<u32>;
 
     fn command(&self, plan: &Plan, process: u32, seed: u32) -> Command;
+
+    /// Whether it saves the input that hangs or ends the target.
+    fn saves_crashes(&self) -> bool {
+        true
+    }
 
     /// The inputs that hung or ended the target, each with whether the engine took it for a hang.
     fn crashes(&self, plan: &Plan) -> Vec<(PathBuf, bool)>;

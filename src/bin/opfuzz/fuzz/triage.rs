@@ -15,41 +15,38 @@ use crate::runner::{Binary, serve};
 /// An engine can save crashes faster than they can be told apart.
 const CRASHES_AT_A_TIME: usize = 16;
 
-pub struct Triage<'a> {
+pub struct Triage {
     pub findings: Vec<Finding>,
-    binary: Binary<'a>,
+    /// A build without instrumentation, which shrinks several times as fast.
+    pub plain: Option<PathBuf>,
     request: Request,
-    artifacts: &'a Path,
+    artifacts: PathBuf,
     seen: HashSet<PathBuf>,
     /// Inputs that ended the engine's process but pass alone.
     unexplained: Vec<PathBuf>,
 }
 
-impl<'a> Triage<'a> {
-    pub fn new(binary: Binary<'a>, request: Request, artifacts: &'a Path) -> Self {
-        Self {
-            findings: Vec::new(),
-            binary,
-            request,
-            artifacts,
-            seen: HashSet::new(),
-            unexplained: Vec::new(),
-        }
+impl Triage {
+    pub fn new(request: Request, artifacts: PathBuf) -> Self {
+        let (findings, plain, seen, unexplained) = Default::default();
+        Self { findings, plain, request, artifacts, seen, unexplained }
     }
 
-    /// Explains those that are new: all of them, or only until there is one finding.
+    /// Explains those that are new: all of them if the search keeps going, and otherwise one.
     pub fn take(
         &mut self,
+        finder: &Path,
         finds: Vec<(PathBuf, Violation)>,
         mut crashes: Vec<(PathBuf, bool)>,
-        all: bool,
         progress: &Progress,
     ) -> Result<()> {
-        let enough = |triage: &Self| !all && !triage.findings.is_empty();
+        let enough = |triage: &Self| !triage.request.keep_going && !triage.findings.is_empty();
         for (input, violation) in finds {
             if !enough(self) && self.seen.insert(input.clone()) && !self.knows(&violation) {
                 let artifact = self.keep(&input)?;
-                self.explain(artifact.clone(), Job::Explain(artifact, violation), false, progress)?;
+                let binary = self.quickest(finder, &artifact, &violation)?;
+                let job = Job::Explain(artifact.clone(), violation);
+                self.explain(Binary::Quiet(&binary), artifact, job, progress)?;
             }
         }
         crashes.retain(|(input, _)| !self.seen.contains(input));
@@ -61,22 +58,33 @@ impl<'a> Triage<'a> {
                 continue;
             }
             // Looking first would double the wait for a hang.
-            let look = Request {
-                job: Job::Replay(input.clone()),
-                isolate: true,
-                dry: true,
-                ..self.request.clone()
-            };
-            match if hung { None } else { Some(serve(self.binary, look)?.violations.pop()) } {
+            match if hung { None } else { Some(self.look(finder, &input, true)?) } {
                 Some(Some(finding)) if self.knows(&finding.violation) => {}
                 Some(None) => self.unexplained.push(self.keep(&input)?),
                 _ => {
                     let artifact = self.keep(&input)?;
-                    self.explain(artifact.clone(), Job::Shrink(artifact), true, progress)?;
+                    let job = Job::Shrink(artifact.clone());
+                    self.explain(Binary::Quiet(finder), artifact, job, progress)?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn look(&self, binary: &Path, input: &Path, isolate: bool) -> Result<Option<Finding>> {
+        let job = Job::Replay(input.into());
+        let request = Request { job, isolate, dry: true, ..self.request.clone() };
+        Ok(serve(Binary::Quiet(binary), request)?.violations.pop())
+    }
+
+    /// Code under `cfg(fuzzing)` may have a fault that the plain build lacks.
+    fn quickest(&self, finder: &Path, input: &Path, violation: &Violation) -> Result<PathBuf> {
+        let Some(plain) = self.plain.as_deref().filter(|&plain| plain != finder) else {
+            return Ok(finder.into());
+        };
+        let found = self.look(plain, input, false)?;
+        let same = found.is_some_and(|finding| finding.violation.same_fault(violation));
+        Ok(if same { plain } else { finder }.into())
     }
 
     fn knows(&self, violation: &Violation) -> bool {
@@ -87,26 +95,26 @@ impl<'a> Triage<'a> {
     fn keep(&self, input: &Path) -> Result<PathBuf> {
         let content = fs::read(input)?;
         let artifact = self.artifacts.join(format!("crash-{}", short_hash(&content)));
-        fs::create_dir_all(self.artifacts)?;
+        fs::create_dir_all(&self.artifacts)?;
         write_whole(&artifact, &content)?;
         Ok(shortest_name(&artifact))
     }
 
     fn explain(
         &mut self,
+        binary: Binary,
         artifact: PathBuf,
         job: Job,
-        isolate: bool,
         progress: &Progress,
     ) -> Result<()> {
+        let isolate = matches!(job, Job::Shrink(_));
         progress.say(&format!("shrinking {}", one_line(&artifact.to_string_lossy())));
         let interrupts = crate::process::interrupts();
-        let result =
-            serve(self.binary, Request { job: job.clone(), isolate, ..self.request.clone() });
+        let result = serve(binary, Request { job: job.clone(), isolate, ..self.request.clone() });
         let found = match result {
             // Stopped while shrinking: the case is kept as it is.
             Err(_) if crate::process::interrupts() > interrupts => serve(
-                self.binary,
+                binary,
                 Request { job: Job::Replay(artifact.clone()), isolate, ..self.request.clone() },
             )?,
             other => other?,

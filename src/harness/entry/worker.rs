@@ -1,13 +1,14 @@
-//! What happens to an input under any coverage-guided engine.
+//! What happens to an input under any engine.
 
 use std::cell::{Cell, RefCell};
-use std::process;
+use std::time::Duration;
+use std::{process, thread};
 
 use super::{Reply, Request};
 use crate::harness::drivers::Session;
 use crate::harness::shrink::Witness;
 use crate::harness::subject::Runnable;
-use crate::harness::{Error, Failure, Finding, Harness, Violation, input};
+use crate::harness::{Error, Failure, Finding, Harness, Violation};
 
 pub struct Worker {
     pub harness: &'static Harness,
@@ -34,8 +35,11 @@ impl Worker {
             Some(request) => request.configure(harness),
             None => harness,
         }));
-        let session =
+        let mut session =
             Session::new(harness).unwrap_or_else(|error| give_up(request.as_ref(), &error));
+        session.summary.seed = request.as_ref().and_then(|request| request.seed);
+        // The first reply must come before a case that may end the process.
+        session.is_over();
         let worker =
             Self { harness, session: session.into(), request, report, left: RefCell::default() };
         let worker = &*Box::leak(Box::new(worker));
@@ -44,30 +48,35 @@ impl Worker {
     }
 
     /// Engines call a target on the thread that started it.
+    #[cfg(fuzzing)]
     pub fn current() -> Option<&'static Self> {
         WORKER.get()
     }
 
     /// Runs one input, and returns whether it passed.
+    #[cfg(fuzzing)]
     pub fn execute(&self, bytes: &[u8]) -> bool {
-        let session = &mut *self.session.borrow_mut();
-        let passed =
-            input::decode(&*self.harness.subject, bytes, |case| self.judge(session, case, bytes));
-        let passed = passed
+        let judge = |case: &dyn Runnable| self.judge(case, || bytes.into());
+        self.take(crate::harness::input::decode(&*self.harness.subject, bytes, judge))
+    }
+
+    /// Acts on the verdict of an input, which has none if it did not decode.
+    pub fn take(&self, verdict: Option<Result<bool, Error>>) -> bool {
+        let passed = verdict
             .unwrap_or(Ok(false))
             .unwrap_or_else(|error| give_up(self.request.as_ref(), &error));
-        if session.is_over() {
+        if self.session.borrow_mut().is_over() {
             process::exit(0);
         }
         passed
     }
 
-    fn judge(
+    pub fn judge(
         &self,
-        session: &mut Session,
         case: &dyn Runnable,
-        bytes: &[u8],
+        input: impl FnOnce() -> Vec<u8>,
     ) -> Result<bool, Error> {
+        let session = &mut *self.session.borrow_mut();
         let violation = match session.count_case(case)? {
             Err(Failure::Violation(violation)) => *violation,
             other => return Ok(other.is_ok()),
@@ -83,9 +92,13 @@ impl Worker {
         if !left.iter().any(|known| known.same_fault(&violation)) {
             request.answer(&Reply::Running(session.snapshot()));
             request
-                .leave_find(bytes, &violation)
+                .leave_find(&input(), &violation)
                 .map_err(|error| Error::file(&request.folder, error))?;
             left.push(violation);
+            if !request.keep_going {
+                // The command line is about to end this process.
+                thread::sleep(Duration::from_millis(50));
+            }
         }
         Ok(false)
     }

@@ -1,0 +1,130 @@
+//! Escapes a local minimum, where no step can go unless others change with it.
+//!
+//! It wanders among failing cases of the same length, and from each tries to drop a step while
+//! changing a few values.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::{Budget, Draft, Failing, Piece, Shrinker, tree};
+
+/// The search ends after this much fruitless work, times about the cube of the steps up to 7.
+const PATIENCE: usize = 120;
+
+impl Shrinker<'_> {
+    /// `others` show the same fault, and lend their steps and values.
+    pub(super) fn wander(&mut self, mut others: Vec<Failing>) {
+        let mut shortened = false;
+        while self.find_shorter(&others) {
+            self.best = self.resolved(self.best.clone());
+            self.shorten();
+            others.push(self.best.clone());
+            shortened = true;
+        }
+        if shortened {
+            self.descend();
+        }
+    }
+
+    fn find_shorter(&mut self, others: &[Failing]) -> bool {
+        let (length, steps) = (self.best.size.length(), self.best.size.steps);
+        let (mut base, hints) = (self.best.draft.clone(), self.hints());
+        let budget = Budget::new(self, PATIENCE * steps.min(7).pow(2) * (steps.min(7) + 1));
+        while !budget.is_spent(self) {
+            // A target's hint may fail only with some such change, too.
+            let hint = self.rng.choice(&hints).filter(|_| self.rng.u8(..4) == 0);
+            let mut draft = hint.unwrap_or(&base).clone();
+            let donor = self.rng.choice(others).map_or(&base, |other| &other.draft);
+            let dropped = (draft.steps() > 0 && self.rng.u8(..8) < 5)
+                .then(|| draft.0.remove(self.rng.usize(1..=draft.steps())));
+            let most = if self.rng.u8(..4) == 0 { 8 } else { 3 };
+            for _ in 0..self.rng.usize(1..=most) {
+                self.disturb(&mut draft, dropped.as_ref(), donor);
+            }
+            let Some(case) = self.failing(draft, false) else { continue };
+            if case.size.length() < length {
+                self.best = case;
+                return true;
+            } else if case.size.length() == length {
+                base = case.draft;
+            }
+        }
+        false
+    }
+
+    fn disturb(&mut self, draft: &mut Draft, dropped: Option<&Rc<Piece>>, donor: &Draft) {
+        let (rng, steps) = (&mut self.rng, draft.steps());
+        let index = rng.usize(..=steps);
+        match rng.u8(..16) {
+            0 if index > 0 => {
+                let step = draft.0.remove(index);
+                draft.0.insert(rng.usize(1..=steps), step);
+            }
+            1 if index > 0 => draft.0[index] = draft.0[rng.usize(1..=steps)].clone(),
+            2 if index == 0 => draft.0[0] = donor.0[0].clone(),
+            2 if donor.steps() > 0 => {
+                draft.0[index] = donor.0[rng.usize(1..=donor.steps())].clone()
+            }
+            3 | 4 => self.rename(draft, index),
+            5..=7 => {
+                let other = &donor.0[rng.usize(..=donor.steps())];
+                let giver = dropped.filter(|_| rng.u8(..3) > 0).unwrap_or(other);
+                self.transplant(draft, giver);
+            }
+            _ => self.nudge(draft, index),
+        }
+    }
+
+    fn nudge(&mut self, draft: &mut Draft, index: usize) {
+        let (rng, piece) = (&mut self.rng, draft.0[index].clone());
+        let Some(leaf) = rng.choice(piece.leaves()) else { return };
+        let value = match draft.get(index, &leaf.path) {
+            Some(Value::Bool(flag)) => Value::Bool(!flag),
+            Some(value) if value.is_u64() => {
+                let number = value.as_u64().unwrap_or_default();
+                match rng.u8(..8) {
+                    0 | 1 => number.saturating_sub(1),
+                    2 | 3 => number.saturating_add(1),
+                    4 => number.saturating_add(rng.u64(..=number.max(8))),
+                    _ => rng.u64(..4),
+                }
+                .into()
+            }
+            _ => return,
+        };
+        draft.set(self.subject, (index, &leaf.path), value);
+    }
+
+    /// Gives a value of `donor` to a field of the same name, so that one step can do the work of two.
+    fn transplant(&mut self, draft: &mut Draft, donor: &Piece) {
+        let Some(given) = self.rng.choice(donor.leaves()) else { return };
+        let places = fields(draft, given.field);
+        let Some((index, path)) = self.rng.choice(&places) else { return };
+        let value = tree::get(&donor.json, &given.path).cloned().unwrap_or_default();
+        let sum = value.as_u64().zip(draft.get(*index, path).and_then(Value::as_u64));
+        let sum = sum
+            .filter(|_| self.rng.bool())
+            .map(|(a, b)| a.saturating_add(b).saturating_add(self.rng.u64(..2)));
+        draft.set(self.subject, (*index, path), sum.map_or(value, Value::from));
+    }
+
+    /// Exchanges two small numbers in one field of every step, as if two sites changed names.
+    fn rename(&mut self, draft: &mut Draft, index: usize) {
+        let Some(leaf) = self.rng.choice(draft.0[index].leaves()) else { return };
+        let (a, b) = (self.rng.u64(..3), self.rng.u64(..4));
+        for (index, path) in fields(draft, leaf.field) {
+            let number = draft.get(index, &path).and_then(Value::as_u64);
+            if let Some(number) = number.filter(|&number| a != b && (number == a || number == b)) {
+                draft.set(self.subject, (index, &path), (a + b - number).into());
+            }
+        }
+    }
+}
+
+/// The places of this field, in all pieces.
+fn fields(draft: &Draft, field: u64) -> Vec<(usize, Vec<usize>)> {
+    let leaves =
+        (0..).zip(&draft.0).flat_map(|(i, piece)| piece.leaves().iter().map(move |l| (i, l)));
+    leaves.filter(|(_, leaf)| leaf.field == field).map(|(i, leaf)| (i, leaf.path.clone())).collect()
+}
