@@ -114,9 +114,14 @@ impl Swarm {
         // The first cases are short and have no large values: a shallow fault is then found
         // quickly, and is nearly shrunk.
         self.cases += 1;
-        self.wild = self.cases > TAME_CASES && rng.u8(..4) > 0;
-        let steps =
-            steps.unwrap_or_else(|| self.length(rng, shape.max_steps.min(4 + self.cases / 2)));
+        let (is_warm, longest) = (self.cases > TAME_CASES, shape.max_steps.min(4 + self.cases / 2));
+        self.wild = is_warm && rng.u8(..4) > 0;
+        if is_warm && rng.u8(..6) == 0 {
+            // Some faults need a bit of everything.
+            let steps = steps.unwrap_or_else(|| rng.usize(..=longest.min(100)));
+            return self.draw_uniform(rng, shape, steps);
+        }
+        let steps = steps.unwrap_or_else(|| self.length(rng, longest));
 
         let narrow = [0, 0, 1, 2, 3, 4, 6, 7][rng.usize(..8)];
         let setup_narrow = rng.u64(..6);
@@ -144,6 +149,13 @@ impl Swarm {
                 kind = rng.usize(..among);
             }
             self.add_record(rng, self.templates[kind]);
+        }
+    }
+
+    fn draw_uniform(&mut self, rng: &mut Rng, shape: Shape, steps: usize) {
+        for (bytes, count) in [(shape.setup_bytes, 1), (shape.step_bytes, steps)] {
+            let template = self.add_template(rng, bytes, 0);
+            (0..count).for_each(|_| self.add_record(rng, template));
         }
     }
 

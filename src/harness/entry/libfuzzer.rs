@@ -1,5 +1,6 @@
 //! The libFuzzer entry points.
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::{env, ffi, fs};
@@ -8,9 +9,10 @@ pub use libfuzzer_sys as sys;
 
 use super::runner::serve_unless_fuzzing;
 use super::worker::Worker;
+use crate::harness::focus::Focus;
 use crate::harness::shrink::Witness;
 use crate::harness::swarm::Shape;
-use crate::harness::{Failure, Harness, Run, input, mutate};
+use crate::harness::{Failure, Harness, Run, input, mutate, records};
 
 #[doc(hidden)]
 #[macro_export]
@@ -49,8 +51,13 @@ fn worker() -> &'static Worker {
     Worker::current().expect("libFuzzer initialises its target first")
 }
 
-fn shape() -> Shape {
-    worker().harness.subject.shape()
+/// A custom mutator turns libFuzzer's own control of length off. Without one, the first inputs to
+/// reach each edge would be long, and so slow, and hard to mutate to any purpose.
+fn shape(parent: &[u8]) -> Shape {
+    let (shape, inputs) =
+        (worker().harness.subject.shape(), worker().session.borrow().summary.cases);
+    let allowed = 4_usize.saturating_add((inputs as usize / 4000).saturating_pow(2));
+    Shape { max_steps: shape.max_steps.min(allowed.max(records::split(parent).count())), ..shape }
 }
 
 fn flag(name: &str) -> Option<String> {
@@ -131,13 +138,22 @@ fn story(harness: &Harness, bytes: &[u8]) -> String {
 
 /// libFuzzer's custom mutator.
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    let (parent, seed) = (&data[..size], seed.into());
     let mut own = |bytes: &mut [u8], size| sys::fuzzer_mutate(bytes, size, bytes.len());
-    deliver(&mutate::mutate(&data[..size], max_size, seed.into(), shape(), &mut own), data)
+    let mutate = || mutate::mutate(parent, max_size, seed, shape(parent), &mut own);
+    deliver(&focused((parent, max_size, seed), mutate), data)
 }
 
 /// libFuzzer's custom crossover.
 pub fn cross_over(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
-    deliver(&mutate::cross_over(first, second, out.len(), seed.into(), shape()), out)
+    let (limit, seed) = (out.len(), seed.into());
+    let cross_over = || mutate::cross_over(first, second, limit, seed, shape(first));
+    deliver(&focused((first, limit, seed), cross_over), out)
+}
+
+fn focused(call: (&[u8], usize, u64), mutate: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    thread_local!(static FOCUS: RefCell<Focus> = RefCell::default());
+    FOCUS.with_borrow_mut(|focus| focus.next(&*worker().harness.subject, call, mutate))
 }
 
 fn deliver(input: &[u8], out: &mut [u8]) -> usize {

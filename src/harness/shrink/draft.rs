@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use serde_json::Value;
 
 use super::tree::{self, Leaf};
+use crate::harness::record::Record;
 use crate::harness::subject::{JsonCase, Runnable, Subject};
 
 /// A setup or a step.
@@ -99,6 +100,29 @@ impl Draft {
     pub fn fingerprint(&self) -> u64 {
         let mix = |hash: u64, piece: &Rc<Piece>| FxBuildHasher.hash_one((hash, piece.hash()));
         self.0.iter().fold(0, mix)
+    }
+
+    /// With the setup and steps that its run resolved to. `None` if those are no different.
+    pub fn restated(&self, subject: &dyn Subject, record: &Record) -> Option<Self> {
+        let mut pieces: Vec<_> = self.0.iter().cloned().map(Some).collect();
+        let setup = record.setup.iter().map(|setup| (0, Some(setup)));
+        let steps = record.steps.iter().map(|(index, step)| (index + 1, step.as_ref()));
+        let mut changed = false;
+        for (index, json) in setup.chain(steps) {
+            let Some(slot) = pieces.get_mut(index) else { continue };
+            if slot.as_ref().map(|piece| &piece.json) != json {
+                *slot = json.and_then(|json| Piece::parse(subject, index, json.clone()));
+                changed = true;
+            }
+        }
+        (changed && pieces[0].is_some()).then(|| Self(pieces.into_iter().flatten().collect()))
+    }
+
+    /// The index of the piece and the path in it, for each leaf that is `wanted`.
+    pub fn places(&self, wanted: impl Fn(&Leaf) -> bool) -> Vec<(usize, Vec<usize>)> {
+        let pieces = self.0.iter().enumerate();
+        let leaves = pieces.flat_map(|(i, piece)| piece.leaves().iter().map(move |leaf| (i, leaf)));
+        leaves.filter(|(_, leaf)| wanted(leaf)).map(|(i, leaf)| (i, leaf.path.clone())).collect()
     }
 
     pub fn get(&self, index: usize, path: &[usize]) -> Option<&Value> {

@@ -22,7 +22,8 @@ use super::record::Record;
 use super::subject::{Runnable, Subject};
 use super::{Failure, Run, Violation};
 use budget::Budget;
-use draft::{Draft, Piece, Size};
+pub use draft::Draft;
+use draft::{Piece, Size};
 pub use witness::Witness;
 
 /// Past this, the smallest case so far is the answer. OSS-Fuzz allows an input 25 seconds.
@@ -137,23 +138,11 @@ impl Shrinker<'_> {
 
     /// The case as `record` restates it, if that still fails.
     fn restated(&mut self, case: Failing, record: &Record) -> Failing {
-        let mut pieces: Vec<_> = case.draft.0.iter().cloned().map(Some).collect();
-        let setup = record.setup.iter().map(|setup| (0, Some(setup)));
-        let steps = record.steps.iter().map(|(index, step)| (index + 1, step.as_ref()));
-        let mut changed = false;
-        for (index, json) in setup.chain(steps) {
-            let Some(slot) = pieces.get_mut(index) else { continue };
-            if slot.as_ref().map(|piece| &piece.json) != json {
-                *slot = json.and_then(|json| Piece::parse(self.subject, index, json.clone()));
-                changed = true;
-            }
-        }
-        let parsed = changed && pieces[0].is_some();
-        let draft = Draft(pieces.into_iter().flatten().collect());
-        if parsed && draft.fingerprint() == self.best.draft.fingerprint() {
+        let Some(draft) = case.draft.restated(self.subject, record) else { return case };
+        if draft.fingerprint() == self.best.draft.fingerprint() {
             return self.best.clone();
         }
-        parsed.then(|| self.failing(draft, false)).flatten().unwrap_or(case)
+        self.failing(draft, false).unwrap_or(case)
     }
 
     /// Runs `case` again to restate it.

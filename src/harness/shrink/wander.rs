@@ -99,7 +99,7 @@ impl Shrinker<'_> {
     /// Gives a value of `donor` to a field of the same name, so that one step can do the work of two.
     fn transplant(&mut self, draft: &mut Draft, donor: &Piece) {
         let Some(given) = self.rng.choice(donor.leaves()) else { return };
-        let places = fields(draft, given.field);
+        let places = draft.places(|leaf| leaf.field == given.field);
         let Some((index, path)) = self.rng.choice(&places) else { return };
         let value = tree::get(&donor.json, &given.path).cloned().unwrap_or_default();
         let sum = value.as_u64().zip(draft.get(*index, path).and_then(Value::as_u64));
@@ -113,18 +113,11 @@ impl Shrinker<'_> {
     fn rename(&mut self, draft: &mut Draft, index: usize) {
         let Some(leaf) = self.rng.choice(draft.0[index].leaves()) else { return };
         let (a, b) = (self.rng.u64(..3), self.rng.u64(..4));
-        for (index, path) in fields(draft, leaf.field) {
+        for (index, path) in draft.places(|other| other.field == leaf.field) {
             let number = draft.get(index, &path).and_then(Value::as_u64);
             if let Some(number) = number.filter(|&number| a != b && (number == a || number == b)) {
                 draft.set(self.subject, (index, &path), (a + b - number).into());
             }
         }
     }
-}
-
-/// The places of this field, in all pieces.
-fn fields(draft: &Draft, field: u64) -> Vec<(usize, Vec<usize>)> {
-    let leaves =
-        (0..).zip(&draft.0).flat_map(|(i, piece)| piece.leaves().iter().map(move |l| (i, l)));
-    leaves.filter(|(_, leaf)| leaf.field == field).map(|(i, leaf)| (i, leaf.path.clone())).collect()
 }

@@ -4,26 +4,23 @@ use fastrand::Rng;
 use opfuzz::ot::{OtError, OtResult, OtType, Side};
 use opfuzz::{Alphabet, Choices, catch_panic};
 
-use super::classic::{Classic, uniform_draws, until_found};
+use super::classic::{Classic, random, uniform_draws};
 
 const ITERATIONS: usize = 2000;
 const EDITS: usize = 10;
 
-/// Runs of 2,000 iterations, each of ten edits among three sites, on a document that carries over.
+/// 2,000 iterations, each of ten edits among three sites, on a document that carries over.
 pub fn ot_fuzzer<T: OtType + 'static>(ot: T) -> Classic {
-    Box::new(move |rng| {
-        until_found(|| {
-            let (mut doc, alphabet) = (ot.create(), &mut Alphabet::default());
-            let failed = (1..=ITERATIONS).find(|_| {
-                let mut round = Round { ot: &ot, start: &doc, rng, alphabet };
-                catch_panic(|| Ok(round.play()))
-                    .ok()
-                    .and_then(Result::ok)
-                    .map(|next| doc = next)
-                    .is_none()
-            });
-            failed.map(|iteration| iteration * EDITS)
-        })
+    random(move |rng| {
+        let (mut doc, alphabet) = (ot.create(), &mut Alphabet::default());
+        for iteration in 1..=ITERATIONS {
+            let mut round = Round { ot: &ot, start: &doc, rng, alphabet };
+            let Ok(Ok(next)) = catch_panic(|| Ok(round.play())) else {
+                return Some(iteration * EDITS);
+            };
+            doc = next;
+        }
+        None
     })
 }
 

@@ -2,13 +2,12 @@
 
 use std::cell::RefCell;
 use std::time::Duration;
-use std::{env, process, thread};
+use std::{env, iter, process, thread};
 
 use cpu_time::ProcessTime;
 use opfuzz::Run;
 use serde::{Deserialize, Serialize};
 
-use super::classic::until_found;
 use crate::Specimen;
 
 /// The variable that holds the [`Task`], as JSON.
@@ -73,9 +72,11 @@ pub fn main(specimens: Vec<Specimen>) {
     };
     let Specimen { bare, classic, .. } = Specimen::chosen(specimens);
     let (rng, run) = (&mut fastrand::Rng::with_seed(task.seed), &mut Run::default());
-    end(match task.baseline {
-        Baseline::Classic => classic.and_then(|classic| classic(rng)),
-        _ => until_found(|| bare.uniform(rng, run)),
+    end(match (task.baseline, classic) {
+        (Baseline::Classic, None) => None,
+        (Baseline::Classic, Some(classic)) if !classic.is_random => (classic.run)(rng),
+        (Baseline::Classic, Some(classic)) => iter::repeat(()).find_map(|()| (classic.run)(rng)),
+        _ => iter::repeat(()).find_map(|()| bare.uniform(rng, run)),
     })
 }
 

@@ -11,7 +11,11 @@ use crate::project::{Project, cargo};
 
 const CARGO_FUZZ_VERSION: &str = "0.13.2";
 
-pub struct LibFuzzer;
+pub struct LibFuzzer {
+    /// Keeps an input only for a new edge, not for a new count of one. The corpus stays small, and
+    /// each entry gets more attention; random cases are better at large counts anyway.
+    pub edges_only: bool,
+}
 
 impl Engine for LibFuzzer {
     fn build(&self, project: &Project, target: &str) -> Result<PathBuf> {
@@ -36,6 +40,7 @@ impl Engine for LibFuzzer {
             format!("-seed={seed}"),
             // Otherwise long cases take nearly all the time.
             "-entropic_scale_per_exec_time=1".into(),
+            format!("-use_counters={}", u8::from(!self.edges_only)),
             format!("-max_len={MAX_INPUT}"),
             format!("-timeout={}", plan.limits.time.as_secs_f64().ceil()),
             format!("-rss_limit_mb={}", plan.limits.mebibytes),
@@ -44,13 +49,15 @@ impl Engine for LibFuzzer {
     }
 
     fn crashes(&self, plan: &Plan) -> Vec<(PathBuf, bool)> {
-        let is_crash =
-            |name: &str| ["crash-", "oom-", "timeout-"].iter().any(|kind| name.starts_with(kind));
-        files(plan.scratch, is_crash)
-            .into_iter()
-            .map(|path| (path.clone(), name_has(&path, "timeout-")))
-            .collect()
+        saved_crashes(plan)
     }
+}
+
+pub fn saved_crashes(plan: &Plan) -> Vec<(PathBuf, bool)> {
+    let is_crash =
+        |name: &str| ["crash-", "oom-", "timeout-"].iter().any(|kind| name.starts_with(kind));
+    let crashes = files(plan.scratch, is_crash).into_iter();
+    crashes.map(|path| (path.clone(), name_has(&path, "timeout-"))).collect()
 }
 
 fn locate_or_install(project: &Project) -> Result<PathBuf> {

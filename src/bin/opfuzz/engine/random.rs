@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::libfuzzer::LibFuzzer;
+use super::libfuzzer::saved_crashes;
 use super::{Engine, Plan};
 use crate::project::Project;
 
@@ -31,6 +31,6 @@ impl Engine for Random {
 
     /// They are saved for it, under the names that libFuzzer uses.
     fn crashes(&self, plan: &Plan) -> Vec<(PathBuf, bool)> {
-        LibFuzzer.crashes(plan)
+        saved_crashes(plan)
     }
 }
