@@ -69,6 +69,15 @@ pub trait OtType {
     /// Work that document out without `apply`, or faults in `apply` will go unseen.
     fn generate(&self, doc: &Self::Doc, choices: &mut Choices) -> (Self::Op, Self::Doc);
 
+    /// As [`generate`](OtType::generate), for a generator that can fail without a panic.
+    fn try_generate(
+        &self,
+        doc: &Self::Doc,
+        choices: &mut Choices,
+    ) -> OtResult<(Self::Op, Self::Doc)> {
+        Ok(self.generate(doc, choices))
+    }
+
     /// Applies `op` to `doc`.
     fn apply(&self, doc: &mut Self::Doc, op: &Self::Op) -> OtResult;
 
@@ -226,6 +235,17 @@ pub trait OtType {
     /// A document, as reports show it.
     fn show_doc(&self, doc: &Self::Doc) -> String {
         format!("{doc:?}")
+    }
+
+    /// What reports call a function of this trait, for an adapter whose users know other names.
+    fn show_function<'a>(&self, name: &'a str) -> &'a str {
+        name
+    }
+
+    /// Whether a function has changed an argument in this case, for an adapter that can tell
+    /// cheaply. A case is then played again to find the call if, and only if, one has.
+    fn changed_an_argument(&self) -> Option<bool> {
+        None
     }
 
     /// The situations that [`notice`](OtType::notice) can reach.

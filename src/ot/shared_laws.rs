@@ -94,11 +94,11 @@ pub fn generate<T: OtType>(
 ) -> Outcome<(T::Op, T::Doc)> {
     let blame =
         |what: &str| GENERATOR.broken(format!("on {}, the generator {what}", ty.show_doc(doc)));
-    let (op, expected) =
-        catch_panic(|| Ok(ty.generate(doc, choices))).map_err(|panic| match panic {
-            Failure::Violation(panic) => blame(&panic.detail),
-            other => other,
-        })?;
+    let made = catch_panic(|| Ok(ty.try_generate(doc, choices))).map_err(|panic| match panic {
+        Failure::Violation(panic) => blame(&panic.detail),
+        other => other,
+    })?;
+    let (op, expected) = made.map_err(|error| blame(&format!("failed: {error}")))?;
     match ty.validate(&op) {
         Ok(()) | Err(OtError::Unsupported) => Ok((op, expected)),
         Err(error) => Err(blame(&format!("made {}\n{error}", ty.show_op(&op)))),

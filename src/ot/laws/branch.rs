@@ -28,6 +28,15 @@ impl<'a, T: OtType> Branch<'a, T> {
         edits: &'a [Edit<T>],
     ) -> Outcome<Self> {
         let mut branch = Self { site, base, edits, composed: None };
+        if edits.len() > 1 {
+            // Each was verified on the generator's document, which lacks what `apply` leaves
+            // behind and equality overlooks, such as a stale index.
+            judge.check(Rule::Apply, |judge| {
+                let what =
+                    |_: &T| format!("what site {site} did, applied in turn to one document,");
+                judge.leads(Rule::Apply, (base, branch.end()), &branch.ops(), what)
+            })?;
+        }
         branch.composed = branch.check_compose(judge)?;
         branch.check_documents(judge)?;
         Ok(branch)

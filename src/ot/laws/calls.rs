@@ -74,6 +74,7 @@ impl<T: OtType> Judge<'_, T> {
 
     #[cold]
     fn failed(&self, name: &str, blame: Rule, arguments: &Arguments<T>, error: &OtError) -> Stop {
+        let name = self.ot.show_function(name);
         let detail = format!("{name} failed: {error}\n{}", self.show_arguments(arguments));
         self.broken_at(blame, if blame == Rule::Error { name } else { "" }, detail)
     }
@@ -104,6 +105,7 @@ impl<T: OtType> Judge<'_, T> {
             self.run.reach(Rule::Arguments.situation());
             for (((argument, _), was), is) in arguments.iter().zip(before).zip(show_all()) {
                 if was != is {
+                    let name = ot.show_function(name);
                     let change = table([("  before", was), ("  after", is)]);
                     let detail = format!("{name} changed its argument `{argument}`\n{change}");
                     return Err(self.broken_at(Rule::Arguments, name, detail));
@@ -151,7 +153,7 @@ impl<T: OtType> Judge<'_, T> {
 
     #[inline]
     fn well_formed(&self, name: &str, arguments: &Arguments<T>, op: &T::Op) -> Tried {
-        match shared::well_formed(self.ot, name, op) {
+        match shared::well_formed(self.ot, self.ot.show_function(name), op) {
             Err(failure) if self.is_on(Rule::WellFormed) => Err(Stop::from(failure)
                 .with_remark(|| format!("given\n{}", self.show_arguments(arguments)))),
             _ => Ok(()),
@@ -171,9 +173,20 @@ impl<T: OtType> Judge<'_, T> {
 
     /// `doc` after each of `ops`.
     pub fn apply_all(&mut self, blame: Rule, doc: &T::Doc, ops: &[T::Op]) -> Tried<T::Doc> {
-        let Some((first, rest)) = ops.split_first() else { return Ok(doc.clone()) };
-        let doc = self.apply(blame, doc, first)?;
-        rest.iter().try_fold(doc, |doc, op| self.apply(blame, &doc, op))
+        if let [op] = ops {
+            return self.apply(blame, doc, op);
+        }
+        if self.run.is_exporting() {
+            return ops.iter().try_fold(doc.clone(), |doc, op| self.apply(blame, &doc, op));
+        }
+        // With no copy between them, as in real use: the document may share data with an
+        // operation, which a later one then changes.
+        let apply = |ot: &T| {
+            let mut doc = doc.clone();
+            ops.iter().try_for_each(|op| ot.apply(&mut doc, op)).map(|()| doc)
+        };
+        let arguments = [("doc", Datum::Doc(doc)), ("ops", Datum::Ops(ops))];
+        self.call(("apply", blame), &arguments, apply, |doc| Datum::Doc(doc))
     }
 
     pub fn transform(&mut self, op: &T::Op, other: &T::Op, side: Side) -> Tried<T::Op> {

@@ -67,12 +67,18 @@ impl<T: OtType> Judge<'_, T> {
         if !rules.is_on(Rule::Arguments) {
             return play(false, run);
         }
-        play(watch, run).map_err(|failure| match play(true, &mut Run::default()) {
+        let outcome = play(watch, run);
+        let changed = ot.changed_an_argument();
+        run.reach_times(Rule::Arguments.situation(), changed.is_some().into());
+        if !changed.unwrap_or(outcome.is_err()) {
+            return outcome;
+        }
+        match play(true, &mut Run::default()) {
             Err(Failure::Violation(cause)) if cause.law == Rule::Arguments.law().name => {
-                Failure::Violation(cause)
+                Err(Failure::Violation(cause))
             }
-            _ => failure,
-        })
+            _ => outcome,
+        }
     }
 
     #[inline]
