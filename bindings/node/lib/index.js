@@ -1,0 +1,28 @@
+'use strict'
+
+const { randomInt, randomReal, randomWord, withMathRandom } = require('./random')
+const { run } = require('./run')
+const { settle } = require('./settings')
+
+let running = false
+
+/**
+ * @param {unknown} type @param {unknown} generateRandomOp @param {unknown} [iterations]
+ * @param {import('./index').Options<any>} [options]
+ */
+function fuzzer(type, generateRandomOp, iterations, options) {
+  const settings = settle(type, generateRandomOp, iterations ?? 2000, options ?? {})
+  if (running) throw new Error('fuzzer cannot be called from within a run')
+  running = true
+  try {
+    withMathRandom(() => run(settings))
+  } finally {
+    running = false
+  }
+}
+
+// In this form, Node finds the names for ES modules to import.
+module.exports = fuzzer
+module.exports.randomInt = randomInt
+module.exports.randomReal = randomReal
+module.exports.randomWord = randomWord

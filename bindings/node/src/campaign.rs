@@ -1,0 +1,229 @@
+//! One call of `fuzzer`: the targets take turns until the iterations are spent.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::iter;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use opfuzz::ot::Convergence;
+use opfuzz::ot::laws::{self, Laws};
+use opfuzz::ot::server::Server;
+use opfuzz::{Case, Error, Finding, Harness, Summary, Target};
+use serde::{Deserialize, Serialize};
+
+use crate::cases::Cases;
+use crate::host::{Host, Request};
+use crate::hosted::{Hosted, Starts};
+use crate::js_type::{JsType, Traits};
+
+/// An iteration of ot-fuzzer generates this many edits.
+const EDITS_PER_ITERATION: f64 = 10.0;
+/// It also ends after this many calls of the type, which many sites or laws reach first.
+const CALLS_PER_ITERATION: f64 = 200.0;
+/// The first turns are short, so that a fault which only one target sees is still found soon.
+const FIRST_ROUND: f64 = 16.0;
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+enum Kind {
+    #[serde(rename = "ot_laws")]
+    Laws,
+    #[serde(rename = "ot_server")]
+    Server,
+    #[serde(rename = "ot_convergence")]
+    Peers,
+}
+
+/// What `lib/run.js` asks for.
+#[derive(Deserialize)]
+pub struct Settings {
+    /// The requests that JavaScript serves, in the order of their numbers.
+    pub requests: Vec<String>,
+    traits: Traits,
+    targets: Vec<Kind>,
+    with: Vec<String>,
+    without: Vec<String>,
+    seed: u64,
+    iterations: f64,
+    /// Each target's case files go to a folder of its name in this one.
+    artifacts: Option<PathBuf>,
+    /// A case file to replay, in place of a search.
+    saved: Option<(Kind, PathBuf)>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Conclusion {
+    finding: Option<Finding>,
+    report: Option<String>,
+    edits: u64,
+    transforms: u64,
+    /// How many cases each target ran.
+    cases: BTreeMap<String, u64>,
+    checked: Vec<&'static str>,
+    unchecked: Vec<&'static str>,
+    notes: Vec<String>,
+}
+
+struct Turn {
+    kind: Kind,
+    harness: Harness,
+    cases: Cases,
+    /// Its part of the iterations, against the other targets'.
+    share: f64,
+    spent: f64,
+    summary: Summary,
+}
+
+pub struct Campaign {
+    host: Rc<Host>,
+    settings: Settings,
+    turns: Vec<Turn>,
+    failed: Rc<Cell<bool>>,
+}
+
+impl Campaign {
+    pub fn new(host: Rc<Host>, settings: Settings) -> Result<Self, Error> {
+        let ot = JsType::new(host.clone(), settings.traits);
+        let (mut laws, mut server) = (Laws::new(ot.clone()), Server::new(ot.clone()));
+        for law in &settings.with {
+            laws = laws.with(law)?;
+        }
+        for law in &settings.without {
+            (laws, server) = (laws.without(law)?, server.without(law)?);
+        }
+        if !host.serves(Request::TransformX) {
+            laws = laws.without("ot.transform_pair")?;
+        }
+        let mut campaign = Self { host, settings, turns: Vec::new(), failed: Rc::default() };
+        campaign.add((Kind::Laws, "ot_laws"), 7.0, laws, &ot);
+        campaign.add((Kind::Server, "ot_server"), 1.0, server, &ot);
+        if campaign.settings.traits.tp2 {
+            campaign.add((Kind::Peers, "ot_convergence"), 3.0, Convergence::new(ot.clone()), &ot);
+        }
+        Ok(campaign)
+    }
+
+    fn add<T>(&mut self, (kind, name): (Kind, &str), share: f64, target: T, ot: &JsType)
+    where
+        T: Target<Setup: Starts> + 'static,
+    {
+        let Settings { targets, without, seed, artifacts, .. } = &self.settings;
+        if !targets.contains(&kind) {
+            return;
+        }
+        let failed = self.failed.clone();
+        let hosted = Hosted { target, ot: ot.clone(), without: without.clone(), failed };
+        let harness = match artifacts {
+            Some(folder) => Harness::new(name, hosted).artifacts(folder.join(name)),
+            None => Harness::new(name, hosted).without_case_files(),
+        };
+        let cases = Cases::new(seed.wrapping_mul(3).wrapping_add(kind as u64));
+        self.turns.push(Turn {
+            kind,
+            harness,
+            cases,
+            share,
+            spent: 0.0,
+            summary: Summary::default(),
+        });
+    }
+
+    pub fn run(mut self) -> Result<Conclusion, Error> {
+        match &self.settings.saved {
+            Some((kind, file)) => {
+                for turn in self.turns.iter_mut().filter(|turn| turn.kind == *kind) {
+                    turn.summary = turn.harness.replay(file)?;
+                }
+            }
+            None => self.search()?,
+        }
+        Ok(self.conclusion())
+    }
+
+    fn search(&mut self) -> Result<(), Error> {
+        let shares: f64 = self.turns.iter().map(|turn| turn.share).sum();
+        let mut goal = 0.0;
+        while goal < self.settings.iterations && !self.host.abandoned.get() {
+            goal = (goal + FIRST_ROUND + goal / 4.0).min(self.settings.iterations);
+            for turn in &mut self.turns {
+                let budget = Budget {
+                    host: &self.host,
+                    failed: &self.failed,
+                    taped: self.settings.traits.taped,
+                    goal: goal * turn.share / shares,
+                };
+                let Turn { harness, cases, spent, .. } = turn;
+                let summary = match turn.kind {
+                    Kind::Laws => budget.spend(harness, spent, || cases.laws()),
+                    Kind::Server => budget.spend(harness, spent, || cases.server()),
+                    Kind::Peers => budget.spend(harness, spent, || cases.peers()),
+                }?;
+                // The latest turn is the longest, so its notes say the most.
+                turn.summary.notes.clear();
+                turn.summary.merge(summary);
+                if self.failed.get() {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn conclusion(self) -> Conclusion {
+        let cases = self.turns.iter().map(|turn| (turn.harness.name().into(), turn.summary.cases));
+        let mut conclusion = Conclusion { cases: cases.collect(), ..Conclusion::default() };
+        let mut all = Summary::default();
+        self.turns.into_iter().for_each(|turn| all.merge(turn.summary));
+        let reached = |law: &&str| match *law {
+            "ot.generator" | "ot.error" => true,
+            "ot.well_formed" => self.host.serves(Request::Validate),
+            _ => all.situations.iter().any(|reached| reached.name == *law && reached.count > 0),
+        } && !self.settings.without.iter().any(|off| off == law);
+        (conclusion.checked, conclusion.unchecked) =
+            laws::all().map(|law| law.name).partition(reached);
+        // Notes on skipped laws name the functions of the Rust trait.
+        all.notes.retain(|note| !note.starts_with("skipped") && !note.starts_with("turned off"));
+        let finding = all.violations.pop();
+        Conclusion {
+            report: finding.as_ref().map(Finding::to_string),
+            finding,
+            edits: self.host.tally.edits.get(),
+            transforms: self.host.tally.transforms.get(),
+            notes: all.notes,
+            ..conclusion
+        }
+    }
+}
+
+struct Budget<'a> {
+    host: &'a Host,
+    failed: &'a Cell<bool>,
+    taped: bool,
+    goal: f64,
+}
+
+impl Budget<'_> {
+    /// Runs cases until the iterations `spent` reach the goal.
+    fn spend<Setup: 'static, Step: 'static>(
+        &self,
+        harness: &Harness,
+        spent: &mut f64,
+        mut next: impl FnMut() -> Case<Setup, Step>,
+    ) -> Result<Summary, Error> {
+        let host = self.host;
+        let counts = || [&host.tally.edits, &host.tally.calls].map(|count| count.get() as f64);
+        let (first, before) = (counts(), *spent);
+        let cases = iter::from_fn(|| {
+            let [edits, calls] = [0, 1].map(|which| counts()[which] - first[which]);
+            *spent = before + (edits / EDITS_PER_ITERATION).max(calls / CALLS_PER_ITERATION);
+            if *spent >= self.goal || self.failed.get() || host.abandoned.get() {
+                return None;
+            }
+            if self.taped {
+                host.scoped(|| host.call(Request::Forget, &[]));
+            }
+            Some(next())
+        });
+        harness.check_cases(cases)
+    }
+}

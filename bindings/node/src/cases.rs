@@ -1,0 +1,179 @@
+//! Random cases, sized for JavaScript: most cost about as much as a round of ten edits.
+//!
+//! An edit's draws are a style and a seed. `lib/random.js` says what a style does to the helpers.
+
+use fastrand::Rng;
+use opfuzz::ot::convergence::{self, Algorithm};
+use opfuzz::ot::laws::{self, Start};
+use opfuzz::ot::server;
+use opfuzz::{Case, Draws};
+
+use crate::hosted::{Setup, Walk};
+
+/// The style in which all draws are uniform and independent.
+const PLAIN: u16 = 1;
+/// Up to here, cases grow from two edits, so that a shallow fault is found nearly shrunk.
+const FIRST_CASES: usize = 48;
+
+/// A style whose streaks last for up to `4 << reach` draws, where `reach` is at most 8.
+fn style(rng: &mut Rng, reach: u16) -> u16 {
+    (7 + reach) << 12 | rng.u16(..1 << 12)
+}
+
+pub struct Cases {
+    rng: Rng,
+    made: usize,
+    /// The styles of the present case, by site.
+    styles: [u16; 3],
+    /// Whether those can make very long operations.
+    streaky: bool,
+    /// A plain walk, which lasts as a document does under ot-fuzzer, and shorter ones in styles.
+    walks: [Walk; 2],
+    last_draws: Draws,
+}
+
+impl Cases {
+    pub fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let walks = [Walk { edits: 0, style: PLAIN, seed: rng.u16(..) }; 2];
+        Self {
+            rng,
+            made: 0,
+            styles: [PLAIN; 3],
+            streaky: false,
+            walks,
+            last_draws: Draws::default(),
+        }
+    }
+
+    fn one_in(&mut self, times: u32) -> bool {
+        self.rng.u32(..times) == 0
+    }
+
+    fn choose_styles(&mut self) {
+        self.made += 1;
+        let (late, rng) = (self.made > FIRST_CASES, &mut self.rng);
+        let reach = match rng.u8(..32) {
+            0..15 => return (self.styles, self.streaky) = ([PLAIN; 3], false),
+            15..19 if late => [4, 4, 5, 5, 5, 6, 6, 8][rng.usize(..8)],
+            _ => rng.u16(1..=3),
+        };
+        self.streaky = reach > 3;
+        self.styles = [style(rng, reach); 3];
+        if self.streaky || rng.bool() {
+            // One site's long operation, or its kind of operation, meets the others' own.
+            let mut other = || if rng.bool() { PLAIN } else { style(rng, reach.min(3)) };
+            self.styles = [self.styles[0], other(), other()];
+            rng.shuffle(&mut self.styles[..2]);
+        }
+    }
+
+    fn draws(&mut self, site: u16) -> Draws {
+        // Now and then, two sites do the very same thing.
+        if !self.one_in(32) || self.last_draws == Draws::default() {
+            let seed = [self.rng.u16(..), self.rng.u16(..)];
+            self.last_draws = Draws::seeded(self.styles[usize::from(site % 3)], seed);
+        }
+        self.last_draws.clone()
+    }
+
+    /// Goes on with one of the walks, in some cases.
+    fn walk(&mut self) -> Option<Walk> {
+        let rng = &mut self.rng;
+        let (walk, longest, pace) = match rng.u8(..8) {
+            _ if self.made <= FIRST_CASES => return None,
+            0..3 => (&mut self.walks[0], 20_000, 8),
+            3 => (&mut self.walks[1], 200, 16),
+            _ => return None,
+        };
+        if walk.edits > longest {
+            let style = if longest > 200 { PLAIN } else { style(rng, 3) };
+            *walk = Walk { edits: 0, style, seed: rng.u16(..) };
+        }
+        walk.edits += rng.u16(1..=pace);
+        Some(*walk)
+    }
+
+    fn setup<S>(&mut self, then: impl FnOnce(&mut Self, Vec<Draws>) -> S) -> Setup<S> {
+        self.choose_styles();
+        let walk = self.walk();
+        let edits = match walk {
+            Some(_) => 0,
+            None if self.streaky => self.rng.u16(1..4),
+            None => [0, 1, 1, 2, 2, 3, 4, 6][self.rng.usize(..8)],
+        };
+        let start = (0..edits).map(|site| self.draws(site)).collect();
+        Setup { walk, thorough: self.one_in(6), then: then(self, start) }
+    }
+
+    /// Sometimes tries for a large document, by keeping only the edits that enlarge it.
+    fn start(&mut self, edits: Vec<Draws>) -> Start {
+        let grow = match self.rng.u16(..512) {
+            _ if self.made <= FIRST_CASES || edits.is_empty() => 0,
+            0 => 255,
+            1..16 => self.rng.u16(4..32),
+            _ => 0,
+        };
+        Start { grow, seed: if grow > 0 { self.rng.u16(1..1 << 14) } else { 0 }, edits }
+    }
+
+    /// A number of steps up to `usual`, or rarely up to four times that.
+    fn length(&mut self, least: usize, usual: usize) -> usize {
+        let long = self.one_in(24);
+        let most = match self.made {
+            made @ ..=FIRST_CASES => least + made * (usual - least) / FIRST_CASES,
+            _ if self.streaky => 2 * least,
+            _ if long => 4 * usual,
+            _ => usual,
+        };
+        self.rng.usize(least..=most)
+    }
+
+    pub fn laws(&mut self) -> Case<Setup<laws::Setup>, laws::Step> {
+        let setup =
+            self.setup(|this, edits| laws::Setup { start: this.start(edits), watch: false });
+        let (length, sites) = (self.length(2, 12), self.rng.u16(2..=3));
+        let (shares, by_turns) = (self.one_in(4) || length > 24 && self.rng.bool(), length <= 3);
+        let step = |index: usize| {
+            let site = if by_turns { index as u16 % sites } else { self.rng.u16(..sites) };
+            laws::Step::Edit { site, share: shares && self.one_in(6), draws: self.draws(site) }
+        };
+        Case { setup, steps: (0..length).map(step).collect() }
+    }
+
+    pub fn server(&mut self) -> Case<Setup<server::Setup>, server::Step> {
+        let setup = self.setup(|this, edits| server::Setup {
+            start: this.start(edits),
+            watch: false,
+            more_clients: [0, 0, 0, 1, 1, 1, 2, 4][this.rng.usize(..8)],
+            committed_wins: this.rng.bool(),
+        });
+        let (length, clients) = (self.length(4, 30), 2 + u16::from(setup.then.more_clients));
+        let step = |_| match (self.rng.u8(..16), self.rng.u16(..clients)) {
+            (0..7, client) => server::Step::Edit { client, draws: self.draws(client) },
+            (7..10, client) => server::Step::Upload { client },
+            (10..14, client) => server::Step::Download { client },
+            (14, client) => server::Step::Disconnect { client },
+            (_, client) => server::Step::Resend { client },
+        };
+        Case { setup, steps: (0..length).map(step).collect() }
+    }
+
+    pub fn peers(&mut self) -> Case<Setup<convergence::Setup>, convergence::Step> {
+        use convergence::Step;
+        let setup = self.setup(|this, start| convergence::Setup {
+            sites: [3, 3, 3, 3, 3, 4, 4, 5][this.rng.usize(..8)],
+            control: [Algorithm::Peers, Algorithm::Factorise, Algorithm::Streams][this.made % 3],
+            start,
+        });
+        let (length, sites) = (self.length(3, 9), setup.then.sites);
+        let step = |_| match (self.rng.u8(..16), self.rng.u16(..sites), self.rng.u16(..sites)) {
+            (0..10, site, _) => Step::Edit { site, draws: self.draws(site) },
+            (10, site, _) => Step::edit(site.into(), vec![self.draws(site), self.draws(site)]),
+            (11..14, from, to) => Step::Send { from, to },
+            (14, a, b) => Step::Sync { a, b },
+            (_, a, b) => Step::Disconnect { a, b },
+        };
+        Case { setup, steps: (0..length).map(step).collect() }
+    }
+}
