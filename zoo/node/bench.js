@@ -12,18 +12,22 @@ const { FAULTY } = require('./specimens')
 const TOOLS = ['ot-fuzzer', 'opfuzz']
 const MUTANTS_OF_EACH = Number(process.env.MUTANTS ?? 20)
 /** Some mutants loop for ever, or allocate without end. */
-const LIMITS = { timeout: 20_000, killSignal: 'SIGKILL' }
+const CPU_SECONDS = { 'ot-text': 2, 'ot-text-unicode': 3, 'ot-text-tp2': 2 }
 
 const [mode, pattern = ''] = process.argv.slice(2)
 const chosen = (names) => names.filter((name) => new RegExp(pattern).test(name))
 const packages = () => chosen(Object.keys(PUBLISHED))
 
-function trial(job, limits) {
+function trial(job) {
   const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'opfuzz-bench-'))
-  const script = [path.join(__dirname, 'trial.js'), JSON.stringify(job)]
-  const heap = limits ? ['--max-old-space-size=256'] : []
-  const stdio = ['ignore', 'ignore', 'ignore', 'pipe']
-  const { output } = spawnSync(process.execPath, [...heap, ...script], { cwd, stdio, ...limits })
+  const mutated = job.subject.includes(':') && job.subject.split(':')[0]
+  const seconds = mutated ? String(CPU_SECONDS[mutated] ?? 12) : 'unlimited'
+  const node = [process.execPath, path.join(__dirname, 'trial.js'), JSON.stringify(job)]
+  const limited = ['-c', 'ulimit -c 0 && ulimit -t "$0" && exec "$@"', seconds, ...node]
+  const { output } = spawnSync('sh', limited, {
+    cwd,
+    stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
+  })
   fs.rmSync(cwd, { recursive: true })
   return output[3].length > 0 ? JSON.parse(output[3]) : { died: true }
 }
@@ -36,7 +40,7 @@ const geometricMean = (numbers) =>
 function failures(subjects) {
   row('CPU ms to the exception', ...TOOLS, 'steps')
   const results = subjects.map((subject) => {
-    const pair = TOOLS.map((tool) => trial({ tool, subject, task: 'failure' }, LIMITS))
+    const pair = TOOLS.map((tool) => trial({ tool, subject, task: 'failure' }))
     const cell = ({ found, died, loading, running }) =>
       found ? (loading + running).toFixed(1) : died ? 'died' : '-'
     row(subject, ...pair.map(cell), pair[1].steps ?? '', pair[1].law ?? '')

@@ -244,7 +244,7 @@ const FAULTY = {
           ? [{ at: first[0].at, insert: first[0].insert + second[0].insert }]
           : [...first, ...second],
     },
-    { without: ['ot.compose_transformed'] },
+    { without: ['ot.compose_transformed', 'ot.compose_associative'] },
   ),
   'compose-takes-one-edit': specimen(slotLists, 'ot.compose_associative', 3, {
     tp2: false,

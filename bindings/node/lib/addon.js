@@ -17,8 +17,7 @@ const PLATFORM = `${process.platform}-${process.arch}`
 /** @param {string} platform */
 const addonFile = (platform) => path.join(__dirname, '..', 'addons', `${platform}.node`)
 
-/** @type {Addon | undefined} */
-let loaded
+const loaded = { exports: /** @type {Addon} */ ({}) }
 
 /** @returns {Addon} */
 function addon() {
@@ -28,7 +27,9 @@ function addon() {
     ? [PLATFORM, `${PLATFORM}-musl`]
     : [PLATFORM]) {
     try {
-      return (loaded ??= require(addonFile(platform)))
+      // As `require` would, without the time that it takes to resolve a path.
+      if (!loaded.exports.run) process.dlopen(loaded, addonFile(platform))
+      return loaded.exports
     } catch (error) {
       failures.push(error)
     }

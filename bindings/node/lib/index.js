@@ -14,10 +14,15 @@ function fuzzer(type, generateRandomOp, iterations, options) {
   const settings = settle(type, generateRandomOp, iterations ?? 2000, options ?? {})
   if (running) throw new Error('fuzzer cannot be called from within a run')
   running = true
+  let violation
   try {
-    withMathRandom(() => run(settings))
+    violation = withMathRandom(() => run(settings))
   } finally {
     running = false
+  }
+  if (violation) {
+    Error.captureStackTrace(violation, fuzzer)
+    throw violation
   }
 }
 

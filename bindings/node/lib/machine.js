@@ -4,15 +4,12 @@
 
 const { source } = require('./random')
 const { requests } = require('./requests')
-const { copy, equal, isObject, isOpaque, show, size } = require('./values')
+const { show } = require('./show')
+const { copy, equal, isObject } = require('./values')
 
 const [THREW, CONFLICT, MISUSE] = [-1, -2, -4]
-/** A walk stops before its document is larger than this, as the laws do. */
-const LARGEST = 128 << 10
-const CHECKPOINT_EVERY = 512
 
 /** @typedef {import('./settings').Settings} Settings */
-/** @typedef {{ edits: number, doc: unknown, checkpoints: unknown[], end: number }} Walk */
 
 /** What was thrown, in words. It can be anything, and even looking at it can throw. @param {any} thrown */
 function describe(thrown) {
@@ -32,14 +29,16 @@ class Machine {
   originals = [undefined]
   /** Whether functions get copies of their arguments. */
   copying = false
+  /** Whether `originals` are kept. */
+  watching = false
   /** How many edits lead up to the next. */
   serial = 0
   /** The last exception of this case. @type {{ value: unknown, description: string } | undefined} */
   thrown
   /** Set when the arguments of `fuzzer` turn out to be unusable. @type {TypeError | undefined} */
   misuse
-  /** @type {Map<number, Walk>} */
-  walks = new Map()
+  /** @type {import('./walks').Walks | undefined} */
+  walks
   /** @type {import('./tape').Tape | undefined} */
   tape
 
@@ -47,21 +46,21 @@ class Machine {
   constructor(settings) {
     this.settings = settings
     this.type = settings.type
-    this.watching = !settings.without.includes('ot.arguments')
   }
 
-  /** Puts what a function returned in the table. @param {unknown} value */
-  keep(value) {
-    if (value instanceof Promise) this.refusePromise(value, 'a function of the type')
+  /** Puts a value in the table. @param {unknown} value @param {string} [from] The function that returned it. */
+  keep(value, from) {
+    if (from && value instanceof Promise) this.settled(value, from)
     this.originals.push(undefined)
     return this.values.push(value) - 1
   }
 
-  /** @param {Promise<unknown>} promise @param {string} who @returns {never} */
-  refusePromise(promise, who) {
+  /** What a function returned, which must not be a promise. @template T @param {T} value @param {string} from */
+  settled(value, from) {
+    if (!(value instanceof Promise)) return value
     // Left alone, its rejection would end the process.
-    promise.catch(() => {})
-    throw (this.misuse = new TypeError(`${who} returned a promise, but must be synchronous`))
+    value.catch(() => {})
+    throw (this.misuse ??= new TypeError(`${from} returned a promise, but must be synchronous`))
   }
 
   /** A value, for a function that must not change it. @param {number} index */
@@ -81,8 +80,9 @@ class Machine {
     return false
   }
 
-  /** @param {boolean} copying */
-  begin(copying) {
+  /** @param {boolean} copying @param {boolean} watching */
+  begin(copying, watching) {
+    this.watching = watching
     this.values = [undefined]
     this.originals = [undefined]
     this.copying = copying
@@ -96,13 +96,17 @@ class Machine {
     if (!isObject(doc)) return doc
     if (this.settings.copy) return this.settings.copy(doc)
     const copied = copy(doc)
-    const viaData = copied === doc && type.serialize && type.deserialize && isOpaque(doc)
+    const viaData = copied === doc && type.serialize && type.deserialize
     return viaData ? type.deserialize(copy(type.serialize(doc))) : copied
   }
 
   /** What is compared and shown of a document. @param {unknown} doc */
   dataOf(doc) {
-    return this.type.serialize ? this.type.serialize(doc) : doc
+    return this.type.serialize ? this.settled(this.type.serialize(doc), 'type.serialize') : doc
+  }
+
+  create() {
+    return this.settled(this.type.create(), 'type.create')
   }
 
   /**
@@ -120,57 +124,16 @@ class Machine {
       source.leave()
     }
     if (Array.isArray(pair) && pair.length >= 2) return pair
-    if (pair instanceof Promise) this.refusePromise(pair, 'generateRandomOp')
+    this.settled(pair, 'generateRandomOp')
     throw (this.misuse = new TypeError(
       `generateRandomOp must return a pair, [op, newSnapshot], but returned ${show(pair).slice(0, 200)}`,
     ))
   }
 
-  /** The document after so many edits. @param {number} edits @param {number} style @param {number} seed */
+  /** The document after so many edits. @param {number} edits @param {number} style @param {number} seed @returns {unknown} */
   walk(edits, style, seed) {
-    const key = style * 0x10000 + seed
-    const walk = this.walks.get(key) ?? {
-      edits: Infinity,
-      doc: null,
-      checkpoints: [],
-      end: Infinity,
-    }
-    // The map is in order of use.
-    this.walks.delete(key)
-    this.walks.set(key, walk)
-    if (this.walks.size > 8) this.walks.delete(this.walks.keys().next().value ?? key)
-
-    if (walk.checkpoints.length === 0) walk.checkpoints.push(this.type.create())
-    const nearest = Math.min(Math.floor(edits / CHECKPOINT_EVERY), walk.checkpoints.length - 1)
-    if (walk.edits > edits || walk.edits < nearest * CHECKPOINT_EVERY) {
-      walk.edits = nearest * CHECKPOINT_EVERY
-      walk.doc = walk.checkpoints[nearest]
-    }
-    while (walk.edits < Math.min(edits, walk.end)) {
-      const next = this.stride(walk.doc, style, String.fromCharCode(seed, walk.edits), walk.edits)
-      if (!next) {
-        walk.end = walk.edits
-        break
-      }
-      walk.doc = next[1]
-      if (++walk.edits % CHECKPOINT_EVERY === 0)
-        walk.checkpoints[walk.edits / CHECKPOINT_EVERY] = walk.doc
-    }
-    return walk.doc
-  }
-
-  /**
-   * The next edit of a walk, unless the walk ends here.
-   * @param {unknown} doc @param {number} style @param {string} picks @param {number} serial
-   */
-  stride(doc, style, picks, serial) {
-    try {
-      const pair = this.edit(this.copyDoc(doc), style, picks, serial)
-      return size(pair[1]) > LARGEST ? undefined : pair
-    } catch {
-      // A fault of the generator is left for a step to show, where the report can.
-      return undefined
-    }
+    this.walks ??= new (require('./walks').Walks)(this)
+    return this.walks.doc(edits, style, seed)
   }
 
   /** @param {unknown} value */

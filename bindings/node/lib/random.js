@@ -16,6 +16,8 @@ WORDS.splice(40, 0, '', '')
 
 /** How many draws of an edit a style bends, by its top four bits. */
 const REACH = [0, 0, 0, 0, 0, 0, 0, 0, 8, 16, 32, 64, 128, 256, 512, 1024]
+/** After how many it gives the plainest answers, which makes short operations. */
+const LENGTH = [0, 2, 4, 6, 10]
 const NARROWING = [2, 4, 16, 256]
 const PICKS = 0x10000
 /** The first picks stand for these fractions, of which one nearly always serves. */
@@ -51,11 +53,15 @@ class Source {
   inGenerator = false
   style = 0
   reach = 0
+  /** The first draw that is neither a pick nor from the stream. */
+  tail = 0
   picks = ''
   /** Tells this edit's fractions from those of the case's other edits. */
   serial = 0
   /** How many draws this edit has made. */
   count = 0
+  /** How many of them lead up to the last that was not the plainest. */
+  significant = 0
   /** Picks that give the same answers in style 0, as far as they fit. */
   answers = new Uint16Array(1 << 14)
   outside = [0, 0]
@@ -73,9 +79,10 @@ class Source {
     this.inGenerator = true
     this.style = style
     this.reach = REACH[style >> 12]
+    this.tail = style === 0 ? picks.length : LENGTH[style >> 12] || 1 << 29
     this.picks = picks
     this.serial = serial
-    this.count = 0
+    this.count = this.significant = 0
     this.state = style === 0 ? 0 : hash(picks, style)
     this.counter = mix(this.state)
   }
@@ -88,7 +95,7 @@ class Source {
 
   /** The last edit's draws in style 0. */
   resolved() {
-    const answers = this.answers.subarray(0, this.count)
+    const answers = this.answers.subarray(0, Math.max(this.significant, this.count - PLAIN_TAIL))
     return /** @type {string} */ (Reflect.apply(String.fromCharCode, null, answers))
   }
 
@@ -124,24 +131,29 @@ class Source {
   below(bound, kind) {
     const last = Math.max(Math.ceil(bound) - 1, 0)
     const index = this.count
-    let answer = 0
-    if (this.style !== 0) answer = Math.floor(this.bent(kind, last + 1) * bound)
-    else if (index < this.picks.length) answer = this.picks.charCodeAt(index)
-    else if (index >= this.picks.length + PLAIN_TAIL) answer = Math.floor(this.next() * bound)
+    let answer
+    if (index >= this.tail + PLAIN_TAIL) answer = Math.floor(this.next() * bound)
+    else if (index >= this.tail) answer = 0
+    else if (this.style === 0) answer = this.picks.charCodeAt(index)
+    else answer = Math.floor(this.bent(kind, last + 1) * bound)
     if (answer > last) answer = last
     this.answers[this.count++] = answer
+    if (answer !== 0) this.significant = this.count
     return answer
   }
 
-  /** @param {boolean} bend */
+  /** @param {boolean} bend False if it stands for a large whole number. */
   real(bend) {
     const index = this.count
     // A high fraction is the plainest: it ends `while (randomReal() < chance)`.
-    let step = PICKS - 1
-    if (this.style !== 0) step = Math.floor((bend ? this.bent(REAL, 8) : this.next()) * PICKS)
-    else if (index < this.picks.length) step = coarse(this.picks.charCodeAt(index))
-    else if (index >= this.picks.length + PLAIN_TAIL) step = Math.floor(this.next() * PICKS)
+    const plainest = bend ? PICKS - 1 : 0
+    let step
+    if (index >= this.tail + PLAIN_TAIL) step = Math.floor(this.next() * PICKS)
+    else if (index >= this.tail) step = plainest
+    else if (this.style === 0) step = coarse(this.picks.charCodeAt(index))
+    else step = Math.floor((bend ? this.bent(REAL, 8) : this.next()) * PICKS)
     this.answers[this.count++] = coarse(step)
+    if (step !== plainest) this.significant = this.count
     // The low bits differ for each draw of a case, as a generator that makes ids expects.
     const low = mix(mix(this.serial * PICKS + index) + step) >>> 0
     return (step + low / 0x100000000) / PICKS

@@ -3,14 +3,15 @@
 // of values. Where the answer is two values, it is the index of the first.
 
 const { source } = require('./random')
-const { equal, show, size, strings, transmitted } = require('./values')
+const { show } = require('./show')
+const { equal, size, strings, transmitted } = require('./values')
 
 const UNSUPPORTED = -3
 const SIDES = ['left', 'right']
 const SURROGATE = /[\ud800-\udfff]/
 
 /** @typedef {import('./machine').Machine} Machine */
-/** @typedef {Record<string, false | undefined | ((a: number, b: number, c: number) => number | string)>} Requests */
+/** @typedef {Record<string, false | '' | undefined | ((a: number, b: number, c: number) => number | string)>} Requests */
 
 /** The requests that the type has the functions for. @param {Machine} machine @returns {Requests} */
 function requests(machine) {
@@ -22,20 +23,11 @@ function requests(machine) {
   }
 }
 
-/** @param {() => unknown} get */
-function shown(get) {
-  try {
-    return show(get())
-  } catch {
-    return '[cannot be shown]'
-  }
-}
-
 /** @param {Machine} machine @returns {Requests} */
 function bookkeeping(machine) {
   let walked = 0
   return {
-    begin: (copying) => (machine.begin(copying === 1), 0),
+    begin: (copying, watching) => (machine.begin(copying === 1, watching === 1), 0),
     forget: () => (machine.tape?.forget(), 0),
     changed: () => Number(machine.changed()),
     length: () => machine.values.length,
@@ -48,17 +40,21 @@ function bookkeeping(machine) {
     create: (origin) => {
       machine.serial = origin === 0 ? 0 : walked
       machine.tape?.rewind()
-      return machine.keep(
-        origin === 0 ? machine.type.create() : machine.copyDoc(machine.values[origin]),
-      )
+      return machine.keep(origin === 0 ? machine.create() : machine.copyDoc(machine.values[origin]))
     },
     size: (doc) => Math.min(size(machine.dataOf(machine.values[doc])), 1 << 30),
     equal: (a, b) =>
       Number(equal(machine.dataOf(machine.values[a]), machine.dataOf(machine.values[b]))),
     sameOp:
       machine.settings.canonical && ((a, b) => Number(equal(machine.values[a], machine.values[b]))),
-    showDoc: (doc) => shown(() => machine.dataOf(machine.values[doc])),
-    showOp: (op) => shown(() => machine.values[op]),
+    showDoc: (doc) => {
+      try {
+        return show(machine.dataOf(machine.values[doc]))
+      } catch {
+        return show(machine.values[doc])
+      }
+    },
+    showOp: (op) => show(machine.values[op]),
   }
 }
 
@@ -67,47 +63,51 @@ function algebra(machine) {
   const { type } = machine
   const keep = machine.keep.bind(machine)
   const lend = machine.lend.bind(machine)
-  /** @param {Iterable<unknown>} pair */
-  const keepPair = ([first, second]) => (keep(first), keep(second) - 1)
-  const check = [type.checkValidOp, type.checkOp].find(
-    (f) => typeof f === 'function' && f.length === 1,
-  )
+  /** A request for a function of one or two values. @param {string} name @param {(value: any, from: string) => number} store */
+  const direct = (name, store = keep, from = `type.${name}`) =>
+    type[name] &&
+    ((/** @type {number} */ a, /** @type {number} */ b) =>
+      store(b === 0 ? type[name](lend(a)) : type[name](lend(a), lend(b)), from))
+  /** @param {Iterable<unknown>} values @param {string} from */
+  const keepAll = (values, from) => {
+    const first = machine.values.length
+    for (const value of machine.settled(values, from)) keep(value)
+    return first
+  }
+  /** @param {Iterable<unknown>} values @param {string} from */
+  const keepPair = (values, from) => {
+    const first = keepAll(values, from)
+    if (machine.values.length < first + 2) throw new TypeError(`${show(values)} is not a pair`)
+    return first
+  }
+  const check = ['checkValidOp', 'checkOp'].find((name) => type[name]?.length === 1)
   return {
     apply: (doc, op, sole) => {
       // A document that was lent must stay as it was, to be compared with its copy.
       const consumable = sole === 1 && machine.originals[doc] === undefined
       const snapshot = consumable ? machine.values[doc] : machine.copyDoc(machine.values[doc])
-      return keep(type.apply(snapshot, lend(op)))
+      return keep(type.apply(snapshot, lend(op)), 'type.apply')
     },
-    transform: (op, other, side) => keep(type.transform(lend(op), lend(other), SIDES[side])),
+    transform: (op, other, side) =>
+      keep(type.transform(lend(op), lend(other), SIDES[side]), 'type.transform'),
     transformBoth: (left, right) => {
-      keep(type.transform(lend(left), lend(right), 'left'))
-      return keep(type.transform(lend(right), lend(left), 'right')) - 1
+      keep(type.transform(lend(left), lend(right), 'left'), 'type.transform')
+      return keep(type.transform(lend(right), lend(left), 'right'), 'type.transform') - 1
     },
-    transformX:
-      type.transformX?.length === 2 &&
-      ((left, right) => keepPair(type.transformX(lend(left), lend(right)))),
-    transpose:
-      type.transpose && ((first, second) => keepPair(type.transpose(lend(first), lend(second)))),
-    compose: type.compose && ((first, second) => keep(type.compose(lend(first), lend(second)))),
     prune:
-      type.prune && ((op, other, side) => keep(type.prune(lend(op), lend(other), SIDES[side]))),
-    invert: type.invert && ((op) => keep(type.invert(lend(op)))),
-    invertWithDoc:
-      type.invertWithDoc && ((op, doc) => keep(type.invertWithDoc(lend(op), lend(doc)))),
-    makeInvertible:
-      type.makeInvertible && ((op, doc) => keep(type.makeInvertible(lend(op), lend(doc)))),
-    normalize: type.normalize && ((op) => keep(type.normalize(lend(op)))),
-    diff: type.diff && ((from, to) => keep(type.diff(lend(from), lend(to)))),
-    diffX: type.diffX && ((from, to) => keepPair(type.diffX(lend(from), lend(to)))),
-    validate: check && ((op) => (check.call(type, lend(op)), 0)),
-    shatter:
-      type.shatter &&
-      ((op) => {
-        const first = machine.values.length
-        for (const piece of type.shatter(lend(op))) keep(piece)
-        return first
-      }),
+      type.prune &&
+      ((op, other, side) => keep(type.prune(lend(op), lend(other), SIDES[side]), 'type.prune')),
+    transformX: type.transformX?.length === 2 && direct('transformX', keepPair),
+    transpose: direct('transpose', keepPair),
+    compose: direct('compose'),
+    invert: direct('invert'),
+    invertWithDoc: direct('invertWithDoc'),
+    makeInvertible: direct('makeInvertible'),
+    normalize: direct('normalize'),
+    shatter: direct('shatter', keepAll),
+    diff: direct('diff'),
+    diffX: direct('diffX', keepPair),
+    validate: check && direct(check),
   }
 }
 
@@ -120,10 +120,12 @@ function storage(machine) {
   const write = (data) => JSON.stringify((written = transmitted(data))) ?? 'undefined'
   const [docs, ops] = [type.serialize && type.deserialize, type.serializeOp && type.deserializeOp]
   return {
-    serialize: docs && ((doc) => write(type.serialize(machine.lend(doc)))),
-    deserialize: docs && (() => machine.keep(type.deserialize(written))),
-    serializeOp: ops && ((op) => write(type.serializeOp(machine.lend(op)))),
-    deserializeOp: ops && (() => machine.keep(type.deserializeOp(written))),
+    serialize: docs && ((doc) => write(machine.dataOf(machine.lend(doc)))),
+    deserialize: docs && (() => machine.keep(type.deserialize(written), 'type.deserialize')),
+    serializeOp:
+      ops &&
+      ((op) => write(machine.settled(type.serializeOp(machine.lend(op)), 'type.serializeOp'))),
+    deserializeOp: ops && (() => machine.keep(type.deserializeOp(written), 'type.deserializeOp')),
   }
 }
 
@@ -149,8 +151,9 @@ function positions(machine) {
       moveCursor &&
       ((cursor, op, own) => {
         if (ambiguousIn === machine.values) return UNSUPPORTED
-        const moved = moveCursor.call(type, cursor, machine.lend(op), own === 1)
+        const moved = type[moveCursor](cursor, machine.lend(op), own === 1)
         if (Number.isInteger(moved) && moved >= 0) return Math.min(moved, 1 << 30)
+        machine.settled(moved, `type.${moveCursor}`)
         throw new RangeError(`it returned ${show(moved)}, which is not a position`)
       }),
     presences:
@@ -164,7 +167,8 @@ function positions(machine) {
       movePresence &&
       ((json, op) => {
         const presence = JSON.parse(machine.values[json])
-        return JSON.stringify(movePresence.call(type, presence, machine.lend(op), false) ?? null)
+        const moved = movePresence.call(type, presence, machine.lend(op), false)
+        return JSON.stringify(machine.settled(moved, 'type.transformPresence') ?? null)
       }),
   }
 }

@@ -23,6 +23,7 @@ const { equal } = require('./values')
 
 const PROBES = 3
 const STACK_FRAMES = 6
+const STILL_FAILS = 'This case was saved by an earlier run, and tried first. It still fails.'
 const TAPED = `The generator has randomness or state that does not come from opfuzz, so its edits were kept as
 they were made. With opfuzz's randomInt, randomReal and randomWord, they would shrink further.`
 
@@ -39,17 +40,17 @@ const printable = (text) =>
  * @param {Machine} machine
  */
 function probe(machine) {
-  const { settings, type } = machine
+  const { settings } = machine
   let [repeats, textual, numeric] = [true, true, false]
   try {
-    let doc = type.create()
+    let doc = machine.create()
     textual = typeof doc === 'string'
     for (let i = 0; i < PROBES; i++) {
       const edit = () => machine.edit(machine.copyDoc(doc), 1, String.fromCharCode(i), i)
       const [[op, after], again] = [edit(), edit()]
       repeats &&= equal(op, again[0])
       textual &&= typeof after === 'string'
-      numeric ||= takesNumbers(settings, op)
+      numeric ||= takesNumbers(machine, op)
       doc = after
     }
   } catch {
@@ -61,10 +62,12 @@ function probe(machine) {
   return repeats
 }
 
-/** Whether the type's cursors are plain numbers. @param {Settings} settings @param {unknown} op */
-function takesNumbers({ type, text, moveCursor }, op) {
+/** Whether the type's cursors are plain numbers. @param {Machine} machine @param {unknown} op */
+function takesNumbers(machine, op) {
+  const { type, text, moveCursor } = machine.settings
   try {
-    return text !== undefined && Number.isInteger(moveCursor?.call(type, 0, op, false))
+    if (!text || !moveCursor) return false
+    return Number.isInteger(machine.settled(type[moveCursor](0, op, false), `type.${moveCursor}`))
   } catch {
     return false
   }
@@ -144,20 +147,18 @@ function startTape(machine) {
   machine.tape = new Tape(machine)
 }
 
-/** Runs the saved cases, and returns what to say of them. @param {Machine} machine */
-function replay(machine) {
+/** Runs the saved cases, and adds what to say of those that pass to `notes`. @param {Machine} machine @param {string[]} notes */
+function replay(machine, notes) {
   const saved = savedCases(machine.settings)
-  const notes = saved.flatMap((entry) => {
+  const count = saved.length === 1 ? '1 saved case was' : `${saved.length} saved cases were`
+  if (saved.length > 0) notes.push(`${count} tried first, and passed`)
+  for (const entry of saved) {
     machine.tape = require('./tape').Tape.load(machine, entry[1])
     const conclusion = ask(machine, entry)
-    if (!conclusion.finding) return conclusion.notes
-    throw violation(machine, conclusion, [
-      'This case was saved by an earlier run, and tried first. It still fails.',
-    ])
-  })
+    if (conclusion.finding) return violation(machine, conclusion, ['', STILL_FAILS])
+    notes.push(...conclusion.notes)
+  }
   machine.tape = undefined
-  const count = saved.length === 1 ? '1 saved case was' : `${saved.length} saved cases were`
-  return saved.length > 0 ? [`${count} tried first, and passed`, ...notes] : []
 }
 
 /** @param {Settings} settings @param {Conclusion} conclusion @param {string[]} notes */
@@ -180,14 +181,17 @@ function summary(
   return lines.map(printable).join('\n')
 }
 
-/** @param {Settings} settings */
+/** Returns the error to throw, if a law is broken. @param {Settings} settings */
 function run(settings) {
   // As ot-fuzzer does. Without it, some types log every call.
   if (typeof settings.type.setDebug === 'function')
     settings.type.setDebug(Boolean(process.env.DEBUG))
   const machine = new Machine(settings)
   const repeats = probe(machine)
-  const notes = replay(machine)
+  /** @type {string[]} */
+  const notes = []
+  const recurrence = replay(machine, notes)
+  if (recurrence) return recurrence
 
   if (!repeats) startTape(machine)
   let conclusion = ask(machine)
@@ -196,7 +200,7 @@ function run(settings) {
     const first = conclusion
     startTape(machine)
     conclusion = ask(machine)
-    if (!conclusion.finding) throw violation(machine, first, [])
+    if (!conclusion.finding) return violation(machine, first, [])
   }
   if (!conclusion.finding) {
     if (!settings.quiet)
@@ -209,7 +213,7 @@ function run(settings) {
   if (machine.tape && file && !machine.tape.save(file)) {
     remarks.push('They could not be written as JSON, so the saved case will not replay them.')
   }
-  throw violation(machine, conclusion, remarks)
+  return violation(machine, conclusion, remarks)
 }
 
 module.exports = { run }

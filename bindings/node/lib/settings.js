@@ -1,12 +1,14 @@
 'use strict'
 // Checks the arguments of `fuzzer`, and fills in what they leave out.
 
-const { show } = require('./values')
+const { show } = require('./show')
 
 const TARGETS = ['ot_laws', 'ot_server', 'ot_convergence']
 const REQUIRED = ['create', 'apply', 'transform']
 const OPTIONAL = `compose invert invertWithDoc makeInvertible normalize shatter diff diffX prune
-serialize deserialize`.split(/\s+/)
+serialize deserialize serializeOp deserializeOp transformX transpose checkOp checkValidOp
+transformPresence`.split(/\s+/)
+const CURSORS = ['transformCursor', 'transformSelection', 'transformPosition']
 
 /** @param {unknown} value */
 const isFunction = (value) => typeof value === 'function'
@@ -43,9 +45,9 @@ const OPTIONS = {
  * @property {boolean} canonical
  * @property {((doc: any) => unknown) | undefined} text
  * @property {boolean} guessesText Whether `text` is only a guess, to be dropped if it is wrong.
- * @property {Function | undefined} moveCursor
+ * @property {string | undefined} moveCursor The name of the type's function for cursors.
  * @property {'utf16' | 'codePoint' | undefined} cursorUnit
- * @property {((doc: any) => Iterable<[unknown, unknown]>) | undefined} presences
+ * @property {((doc: any) => Iterable<readonly [unknown, unknown]>) | undefined} presences
  * @property {(thrown: any) => boolean} isConflict
  * @property {((doc: any) => unknown) | undefined} copy
  */
@@ -67,7 +69,8 @@ function checkType(type) {
     throw new TypeError('type.transform is missing: pass the `type` of this module, not the module')
   }
   for (const name of REQUIRED) requireFunction(`type.${name}`, type[name])
-  for (const name of OPTIONAL) if (type[name]) requireFunction(`type.${name}`, type[name])
+  for (const name of [...OPTIONAL, ...CURSORS])
+    if (type[name]) requireFunction(`type.${name}`, type[name])
 }
 
 /** @param {any} options */
@@ -110,9 +113,7 @@ function settle(type, generate, iterations, options) {
     (target) => !off.includes(target) && (type.tp2 || target !== 'ot_convergence'),
   )
   if (targets.length === 0) throw new TypeError('every target is turned off')
-  const moveCursor = [type.transformCursor, type.transformSelection, type.transformPosition].find(
-    isFunction,
-  )
+  const moveCursor = CURSORS.find((name) => isFunction(type[name]))
   const text = options.text ?? (moveCursor !== undefined || /text/i.test(name))
   const folder = name.replace(/[^\w.-]|^\./g, '_').slice(0, 100)
   return {

@@ -4,7 +4,8 @@
 
 const fs = require('node:fs')
 const { hash } = require('./random')
-const { copy, equal, show } = require('./values')
+const { show } = require('./show')
+const { copy, equal } = require('./values')
 
 /** @param {string} caseFile */
 const fileBeside = (caseFile) => caseFile.replace(/\.json$/, '.edits')

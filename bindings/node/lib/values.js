@@ -1,18 +1,50 @@
 'use strict'
-// Copies, compares, measures and shows whatever a type uses for documents and operations.
+// Copies, compares and measures whatever a type uses for documents and operations.
 
-/** Deeper than this, a value may be cyclic, and takes a slower path. */
-const DEEP = 150
-const TOO_DEEP = Symbol('too deep')
+/** A value that is deeper, or has more parts, may be cyclic or shared, and takes a slower path. */
+const [DEEP, MANY] = [150, 50_000]
+const TANGLED = Symbol('tangled')
 const { getPrototypeOf, hasOwn, is, keys } = Object
+
+/** How many more parts the present copy or comparison may take in. */
+let allowance = 0
 
 /** @param {unknown} value @returns {value is Record<string, any>} */
 const isObject = (value) => typeof value === 'object' && value !== null
 
+/** @param {unknown} value */
+const isBuiltIn = (value) => ({}).toString.call(value) !== '[object Object]'
+
+/** @type {WeakMap<object, boolean>} */
+const privateByPrototype = new WeakMap()
+
+/** Whether instances have private fields, which only their class can copy. @param {any} prototype @returns {boolean} */
+function hasPrivateFields(prototype) {
+  if (prototype === null) return false
+  const has =
+    privateByPrototype.get(prototype) ??
+    (/\bthis\.#/.test(String(prototype.constructor)) || hasPrivateFields(getPrototypeOf(prototype)))
+  privateByPrototype.set(prototype, has)
+  return has
+}
+
+/** A shallow copy of an instance, or itself if it cannot be copied. @param {any} value */
+function shell(value) {
+  const prototype = getPrototypeOf(value)
+  if (hasPrivateFields(prototype)) return value
+  if (!isBuiltIn(value)) return Object.setPrototypeOf({ ...value }, prototype)
+  if (value instanceof Date) return new Date(value)
+  if (ArrayBuffer.isView(value)) return getPrototypeOf(Int8Array).prototype.slice.call(value)
+  const collection = value instanceof Map ? new Map() : value instanceof Set ? new Set() : undefined
+  return collection ? Object.setPrototypeOf(Object.assign(collection, value), prototype) : value
+}
+
 /** @param {any} value @param {number} depth @param {Map<object, any>} [seen] @returns {any} */
 function copyAt(value, depth, seen) {
-  if (seen?.has(value)) return seen.get(value)
-  if (!seen && ++depth > DEEP) throw TOO_DEEP
+  if (seen ? seen.has(value) : ++depth > DEEP || --allowance < 0) {
+    if (seen) return seen.get(value)
+    throw TANGLED
+  }
   if (Array.isArray(value)) {
     const items = value.slice()
     seen?.set(value, items)
@@ -21,89 +53,70 @@ function copyAt(value, depth, seen) {
     }
     return items
   }
-  const fields = getPrototypeOf(value) === Object.prototype ? { ...value } : shell(value)
-  if (fields === value) return value
+  const plain = getPrototypeOf(value) === Object.prototype
+  const fields = plain ? { ...value } : shell(value)
+  if (fields === value || (!plain && ArrayBuffer.isView(fields))) return fields
   seen?.set(value, fields)
   for (const key in fields) {
     const field = fields[key]
     if (isObject(field) && hasOwn(fields, key)) fields[key] = copyAt(field, depth, seen)
   }
-  if (fields instanceof Map || fields instanceof Set) {
-    const inner = (/** @type {unknown} */ item) =>
-      isObject(item) ? copyAt(item, depth, seen) : item
+  if (!plain && (fields instanceof Map || fields instanceof Set)) {
     for (const [key, item] of value.entries()) {
-      if (fields instanceof Map) fields.set(key, inner(item))
-      else fields.add(inner(item))
+      const copied = isObject(item) ? copyAt(item, depth, seen) : item
+      if (fields instanceof Map) fields.set(key, copied)
+      else fields.add(copied)
     }
   }
   return fields
-}
-
-/** A shallow copy of an instance, or itself if it has nothing that can be seen. @param {any} value */
-function shell(value) {
-  const prototype = getPrototypeOf(value)
-  if (value instanceof Date) return new Date(value)
-  if (ArrayBuffer.isView(value) && !(value instanceof DataView)) {
-    return getPrototypeOf(Int8Array).prototype.slice.call(value)
-  }
-  if (value instanceof Map) return Object.setPrototypeOf(new Map(), prototype)
-  if (value instanceof Set) return Object.setPrototypeOf(new Set(), prototype)
-  if (isOpaque(value)) return value
-  return Object.setPrototypeOf({ ...value }, prototype)
-}
-
-/** Whether it is an instance of a class whose state, if any, is all private. @param {unknown} value */
-function isOpaque(value) {
-  if (!isObject(value) || Array.isArray(value) || value instanceof Map || value instanceof Set) {
-    return false
-  }
-  const prototype = getPrototypeOf(value)
-  return prototype !== null && getPrototypeOf(prototype) !== null && keys(value).length === 0
 }
 
 /** A deep copy that keeps prototypes. @template T @param {T} value @returns {T} */
 function copy(value) {
   if (!isObject(value)) return value
   try {
+    allowance = MANY
     return copyAt(value, 0)
   } catch (error) {
-    if (error !== TOO_DEEP) throw error
+    if (error !== TANGLED) throw error
     return copyAt(value, 0, new Map())
   }
 }
 
-/** @param {unknown} a @param {unknown} b */
-const strictlyEqual = (a, b) => require('node:util').isDeepStrictEqual(a, b)
-
-/** @param {any} a @param {any} b @param {number} depth @returns {boolean} */
-function equalAt(a, b, depth) {
-  if (!isObject(a) || !isObject(b) || a === b) return is(a, b)
-  if (++depth > DEEP) throw TOO_DEEP
-  if (Array.isArray(a)) {
-    if (!Array.isArray(b) || a.length !== b.length) return false
-    for (let i = 0; i < a.length; i++) {
-      if (!is(a[i], b[i]) && !equalAt(a[i], b[i], depth)) return false
-      if (a[i] === undefined && i in a !== i in b) return false
-    }
-    return true
-  }
+/** @param {any} a @param {any} b @param {number} depth @param {Map<object, Set<object>>} [seen] @returns {boolean} */
+function equalAt(a, b, depth, seen) {
+  if (a === b || !isObject(a) || !isObject(b)) return is(a, b)
+  if (seen) {
+    const partners = seen.get(a) ?? new Set()
+    if (partners.has(b)) return true
+    seen.set(a, partners.add(b))
+  } else if (++depth > DEEP || --allowance < 0) throw TANGLED
   const prototype = getPrototypeOf(a)
   if (prototype !== getPrototypeOf(b)) return false
-  if (prototype !== Object.prototype && {}.toString.call(a) !== '[object Object]') {
-    return strictlyEqual(a, b)
+  if (Array.isArray(a)) {
+    if (a.length !== b.length) return false
+    for (let i = 0; i < a.length; i++) if (!equalAt(a[i], b[i], depth, seen)) return false
+    // Holes and stray properties, such as a faulty `list[-1] = item` leaves, are judged below.
+    if (Object.values(a).length === a.length && Object.values(b).length === a.length) return true
+  } else if (prototype !== Object.prototype && isBuiltIn(a)) {
+    return require('node:util').isDeepStrictEqual(a, b)
   }
   const names = keys(a)
-  for (const key of names) if (!hasOwn(b, key) || !equalAt(a[key], b[key], depth)) return false
+  for (let i = 0; i < names.length; i++) {
+    const key = /** @type {keyof typeof a} */ (names[i])
+    if (!hasOwn(b, key) || !equalAt(a[key], b[key], depth, seen)) return false
+  }
   return names.length === keys(b).length
 }
 
 /** As `assert.deepStrictEqual` judges, but quick on plain data. @param {unknown} a @param {unknown} b */
 function equal(a, b) {
   try {
+    allowance = MANY
     return equalAt(a, b, 0)
   } catch (error) {
-    if (error !== TOO_DEEP) throw error
-    return strictlyEqual(a, b)
+    if (error !== TANGLED) throw error
+    return equalAt(a, b, 0, new Map())
   }
 }
 
@@ -167,43 +180,4 @@ function transmitted(data) {
   return plain ? copy(data) : JSON.parse(JSON.stringify(data))
 }
 
-/**
- * A value on one line, with all that `equal` can tell apart.
- * @param {any} value @param {object[]} [within] @returns {string}
- */
-function show(value, within) {
-  if (typeof value === 'string') return JSON.stringify(value)
-  if (typeof value === 'bigint') return `${value}n`
-  if (typeof value === 'function') return `[function ${value.name}]`
-  if (!isObject(value)) return is(value, -0) ? '-0' : String(value)
-  if ((within ??= []).includes(value)) return '[circular]'
-  if (within.length > DEEP) return '…'
-  within.push(value)
-  let text = ''
-  if (Array.isArray(value)) {
-    for (let i = 0; i < value.length; i++) {
-      text += (i > 0 ? ', ' : '') + (i in value ? show(value[i], within) : '<empty>')
-    }
-    text = `[${text}]`
-  } else {
-    const prototype = getPrototypeOf(value)
-    if (prototype !== Object.prototype)
-      text = `${prototype?.constructor?.name ?? '[no prototype]'} `
-    if (value instanceof Map || value instanceof Set || ArrayBuffer.isView(value)) {
-      text += show(Array.from(/** @type {Iterable<unknown>} */ (value)), within)
-    } else if (value instanceof Date || value instanceof RegExp) {
-      text += show(value instanceof Date ? value.toJSON() : String(value))
-    } else {
-      let fields = ''
-      for (const key of keys(value)) {
-        const name = /^[a-z_$][\w$]*$/i.test(key) ? key : JSON.stringify(key)
-        fields += `${fields && ', '}${name}: ${show(value[key], within)}`
-      }
-      text += `{${fields}}`
-    }
-  }
-  within.pop()
-  return text
-}
-
-module.exports = { copy, equal, isObject, isOpaque, show, size, strings, transmitted }
+module.exports = { copy, equal, isObject, size, strings, transmitted }

@@ -1,6 +1,5 @@
 //! One call of `fuzzer`: the targets take turns until the iterations are spent.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::iter;
 use std::path::PathBuf;
@@ -78,54 +77,47 @@ pub struct Campaign {
     host: Rc<Host>,
     settings: Settings,
     turns: Vec<Turn>,
-    failed: Rc<Cell<bool>>,
 }
 
 impl Campaign {
     pub fn new(host: Rc<Host>, settings: Settings) -> Result<Self, Error> {
-        let ot = JsType::new(host.clone(), settings.traits);
-        let (mut laws, mut server) = (Laws::new(ot.clone()), Server::new(ot.clone()));
-        for law in &settings.with {
-            laws = laws.with(law)?;
-        }
-        for law in &settings.without {
-            (laws, server) = (laws.without(law)?, server.without(law)?);
-        }
-        if !host.serves(Request::TransformX) {
-            laws = laws.without("ot.transform_pair")?;
-        }
-        let mut campaign = Self { host, settings, turns: Vec::new(), failed: Rc::default() };
-        campaign.add((Kind::Laws, "ot_laws"), 7.0, laws, &ot);
-        campaign.add((Kind::Server, "ot_server"), 1.0, server, &ot);
-        if campaign.settings.traits.tp2 {
-            campaign.add((Kind::Peers, "ot_convergence"), 3.0, Convergence::new(ot.clone()), &ot);
-        }
+        let (with, crosses) = (settings.with.clone(), host.serves(Request::TransformX));
+        let mut campaign = Self { host, settings, turns: Vec::new() };
+        campaign.add((Kind::Laws, "ot_laws"), 7.0, move |ot, off| {
+            let laws = with.iter().try_fold(Laws::new(ot), |laws, law| laws.with(law))?;
+            let idle = (!crosses).then_some("ot.transform_pair");
+            off.iter().copied().chain(idle).try_fold(laws, Laws::without)
+        })?;
+        campaign.add((Kind::Server, "ot_server"), 1.0, |ot, off| {
+            off.iter().copied().try_fold(Server::new(ot), Server::without)
+        })?;
+        campaign.add((Kind::Peers, "ot_convergence"), 3.0, |ot, _| Ok(Convergence::new(ot)))?;
         Ok(campaign)
     }
 
-    fn add<T>(&mut self, (kind, name): (Kind, &str), share: f64, target: T, ot: &JsType)
-    where
-        T: Target<Setup: Starts> + 'static,
-    {
-        let Settings { targets, without, seed, artifacts, .. } = &self.settings;
-        if !targets.contains(&kind) {
-            return;
-        }
-        let failed = self.failed.clone();
-        let hosted = Hosted { target, ot: ot.clone(), without: without.clone(), failed };
+    /// `build` makes the target, with some laws turned off.
+    fn add<T: Target<Setup: Starts> + 'static>(
+        &mut self,
+        (kind, name): (Kind, &str),
+        share: f64,
+        build: impl Fn(JsType, &[&str]) -> Result<T, Error> + 'static,
+    ) -> Result<(), Error> {
+        let Settings { targets, traits, without, seed, artifacts, .. } = &self.settings;
+        let ot = JsType::new(self.host.clone(), *traits);
+        let (subject, off) = (ot.clone(), without.clone());
+        let build = Box::new(move |more: &[&str]| {
+            let off: Vec<_> = off.iter().map(String::as_str).chain(more.iter().copied()).collect();
+            build(subject.clone(), &off)
+        });
+        let hosted = Hosted::new(ot, without.clone(), build)?;
         let harness = match artifacts {
             Some(folder) => Harness::new(name, hosted).artifacts(folder.join(name)),
             None => Harness::new(name, hosted).without_case_files(),
         };
-        let cases = Cases::new(seed.wrapping_mul(3).wrapping_add(kind as u64));
-        self.turns.push(Turn {
-            kind,
-            harness,
-            cases,
-            share,
-            spent: 0.0,
-            summary: Summary::default(),
-        });
+        let cases = Cases::new(self.host.clone(), seed.wrapping_mul(3).wrapping_add(kind as u64));
+        let turn = Turn { kind, harness, cases, share, spent: 0.0, summary: Summary::default() };
+        self.turns.extend(targets.contains(&kind).then_some(turn));
+        Ok(())
     }
 
     pub fn run(mut self) -> Result<Conclusion, Error> {
@@ -148,7 +140,6 @@ impl Campaign {
             for turn in &mut self.turns {
                 let budget = Budget {
                     host: &self.host,
-                    failed: &self.failed,
                     taped: self.settings.traits.taped,
                     goal: goal * turn.share / shares,
                 };
@@ -161,7 +152,7 @@ impl Campaign {
                 // The latest turn is the longest, so its notes say the most.
                 turn.summary.notes.clear();
                 turn.summary.merge(summary);
-                if self.failed.get() {
+                if self.host.failed.get() {
                     return Ok(());
                 }
             }
@@ -197,7 +188,6 @@ impl Campaign {
 
 struct Budget<'a> {
     host: &'a Host,
-    failed: &'a Cell<bool>,
     taped: bool,
     goal: f64,
 }
@@ -216,7 +206,7 @@ impl Budget<'_> {
         let cases = iter::from_fn(|| {
             let [edits, calls] = [0, 1].map(|which| counts()[which] - first[which]);
             *spent = before + (edits / EDITS_PER_ITERATION).max(calls / CALLS_PER_ITERATION);
-            if *spent >= self.goal || self.failed.get() || host.abandoned.get() {
+            if *spent >= self.goal || host.failed.get() || host.abandoned.get() {
                 return None;
             }
             if self.taped {

@@ -2,25 +2,44 @@
 //!
 //! An edit's draws are a style and a seed. `lib/random.js` says what a style does to the helpers.
 
+use std::rc::Rc;
+
 use fastrand::Rng;
 use opfuzz::ot::convergence::{self, Algorithm};
 use opfuzz::ot::laws::{self, Start};
 use opfuzz::ot::server;
 use opfuzz::{Case, Draws};
 
+use crate::host::Host;
 use crate::hosted::{Setup, Walk};
 
 /// The style in which all draws are uniform and independent.
 const PLAIN: u16 = 1;
 /// Up to here, cases grow from two edits, so that a shallow fault is found nearly shrunk.
-const FIRST_CASES: usize = 48;
+const FIRST_CASES: usize = 32;
+/// Sizes of documents, in bytes or so.
+const LARGE: usize = 8 << 10;
+const HUGE: usize = 80 << 10;
 
 /// A style whose streaks last for up to `4 << reach` draws, where `reach` is at most 8.
 fn style(rng: &mut Rng, reach: u16) -> u16 {
     (7 + reach) << 12 | rng.u16(..1 << 12)
 }
 
+/// A style that makes short operations, shortest if `length` is 1. It is at most 4.
+fn short_style(length: u16) -> u16 {
+    length << 12
+}
+
+/// A walk, and how large its document was when it was last used.
+#[derive(Clone, Copy)]
+struct Trail {
+    walk: Walk,
+    size: usize,
+}
+
 pub struct Cases {
+    host: Rc<Host>,
     rng: Rng,
     made: usize,
     /// The styles of the present case, by site.
@@ -28,20 +47,23 @@ pub struct Cases {
     /// Whether those can make very long operations.
     streaky: bool,
     /// A plain walk, which lasts as a document does under ot-fuzzer, and shorter ones in styles.
-    walks: [Walk; 2],
+    trails: [Trail; 2],
+    last_trail: Option<usize>,
     last_draws: Draws,
 }
 
 impl Cases {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(host: Rc<Host>, seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let walks = [Walk { edits: 0, style: PLAIN, seed: rng.u16(..) }; 2];
+        let walk = Walk { edits: 0, style: PLAIN, seed: rng.u16(..) };
         Self {
+            host,
             rng,
             made: 0,
             styles: [PLAIN; 3],
             streaky: false,
-            walks,
+            trails: [Trail { walk, size: 0 }; 2],
+            last_trail: None,
             last_draws: Draws::default(),
         }
     }
@@ -54,8 +76,12 @@ impl Cases {
         self.made += 1;
         let (late, rng) = (self.made > FIRST_CASES, &mut self.rng);
         let reach = match rng.u8(..32) {
-            0..15 => return (self.styles, self.streaky) = ([PLAIN; 3], false),
-            15..19 if late => [4, 4, 5, 5, 5, 6, 6, 8][rng.usize(..8)],
+            roll if roll < 2 || !late && roll < 24 => {
+                let style = short_style(rng.u16(2..=4));
+                return (self.styles, self.streaky) = ([style; 3], false);
+            }
+            roll if roll < 16 || !late => return (self.styles, self.streaky) = ([PLAIN; 3], false),
+            16..20 => [4, 4, 5, 5, 5, 6, 6, 8][rng.usize(..8)],
             _ => rng.u16(1..=3),
         };
         self.streaky = reach > 3;
@@ -79,19 +105,27 @@ impl Cases {
 
     /// Goes on with one of the walks, in some cases.
     fn walk(&mut self) -> Option<Walk> {
-        let rng = &mut self.rng;
-        let (walk, longest, pace) = match rng.u8(..8) {
+        let (largest, rng) = (self.host.tally.largest.take(), &mut self.rng);
+        if let Some(last) = self.last_trail.take() {
+            self.trails[last].size = largest;
+        }
+        let (index, longest) = match rng.u8(..8) {
             _ if self.made <= FIRST_CASES => return None,
-            0..3 => (&mut self.walks[0], 20_000, 8),
-            3 => (&mut self.walks[1], 200, 16),
+            0..3 => (0, 20_000),
+            3 => (1, 100),
             _ => return None,
         };
-        if walk.edits > longest {
-            let style = if longest > 200 { PLAIN } else { style(rng, 3) };
-            *walk = Walk { edits: 0, style, seed: rng.u16(..) };
+        let Trail { walk, size } = &mut self.trails[index];
+        if walk.edits > longest || *size > HUGE {
+            let style = if index == 0 { PLAIN } else { style(rng, 3) };
+            (*walk, *size) = (Walk { edits: 0, style, seed: rng.u16(..) }, 0);
         }
-        walk.edits += rng.u16(1..=pace);
-        Some(*walk)
+        // A document that keeps growing is hurried along, to where size makes a difference.
+        let growing = index == 0 && (usize::from(walk.edits)..4 * LARGE).contains(&(2 * *size));
+        walk.edits += rng.u16(1..=if growing { 96 } else { 16 });
+        // Cases on a large one cost more, so there are fewer.
+        self.last_trail = (rng.usize(..=*size) < LARGE).then_some(index);
+        self.last_trail.map(|_| *walk)
     }
 
     fn setup<S>(&mut self, then: impl FnOnce(&mut Self, Vec<Draws>) -> S) -> Setup<S> {
@@ -99,11 +133,12 @@ impl Cases {
         let walk = self.walk();
         let edits = match walk {
             Some(_) => 0,
+            None if self.made <= FIRST_CASES => self.rng.u16(..3) + u16::from(self.made > 8),
             None if self.streaky => self.rng.u16(1..4),
             None => [0, 1, 1, 2, 2, 3, 4, 6][self.rng.usize(..8)],
         };
         let start = (0..edits).map(|site| self.draws(site)).collect();
-        Setup { walk, thorough: self.one_in(6), then: then(self, start) }
+        Setup { walk, thorough: self.made % 6 == 5, then: then(self, start) }
     }
 
     /// Sometimes tries for a large document, by keeping only the edits that enlarge it.
@@ -121,7 +156,7 @@ impl Cases {
     fn length(&mut self, least: usize, usual: usize) -> usize {
         let long = self.one_in(24);
         let most = match self.made {
-            made @ ..=FIRST_CASES => least + made * (usual - least) / FIRST_CASES,
+            made @ ..=FIRST_CASES => least + made * (usual - least) / FIRST_CASES / 2,
             _ if self.streaky => 2 * least,
             _ if long => 4 * usual,
             _ => usual,

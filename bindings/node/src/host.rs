@@ -55,6 +55,8 @@ pub struct Tally {
     pub edits: Cell<u64>,
     pub transforms: Cell<u64>,
     pub calls: Cell<u64>,
+    /// The largest size of a document since this was last taken.
+    pub largest: Cell<usize>,
 }
 
 pub fn add(counter: &Cell<u64>, count: u64) {
@@ -67,6 +69,8 @@ pub struct Host {
     /// By request, the number under which JavaScript serves it.
     served: Vec<Option<u32>>,
     pub tally: Tally,
+    /// Set by the first case that fails.
+    pub failed: Cell<bool>,
     /// Set when the caller's arguments turn out to be unusable, or the thread is told to stop.
     pub abandoned: Cell<bool>,
     /// The first exception of this case from a function that has no way to return an error.
@@ -81,6 +85,7 @@ impl Host {
             callbacks,
             served: REQUESTS.iter().map(|request| number(request).map(|n| n as u32)).collect(),
             tally: Tally::default(),
+            failed: Cell::new(false),
             abandoned: Cell::new(false),
             stray: RefCell::new(None),
         })

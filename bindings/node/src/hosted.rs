@@ -1,15 +1,14 @@
 //! One of the library's OT targets, with what a case needs before and after it in JavaScript.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::cell::OnceCell;
 
 use arbitrary::Arbitrary;
 use opfuzz::ot::{convergence, laws, server};
-use opfuzz::{Case, CaseOf, Draws, Failure, Outcome, Run, Situation, Summary, Target};
+use opfuzz::{Case, CaseOf, Draws, Error, Failure, Law, Outcome, Run, Situation, Summary, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::host::Request;
-use crate::js_type::JsType;
+use crate::js_type::{JsType, Manner};
 
 /// A long history before a case: each edit is made on the document that the last one left.
 /// JavaScript keeps its place, so that cases along one walk share the cost.
@@ -62,38 +61,71 @@ impl Starts for convergence::Setup {
     }
 }
 
+/// Makes a target with these laws turned off, besides those that the user named.
+pub type Build<T> = Box<dyn Fn(&[&str]) -> Result<T, Error>>;
+
+/// The laws that make what the others are checked on.
+const FOUNDATIONS: [&str; 5] =
+    ["ot.generator", "ot.error", "ot.apply", "ot.convergence", "ot.compose"];
+const ARGUMENTS: &str = "ot.arguments";
+
+/// What a search has found, and the shrinker is now trying to keep.
+struct Sought<T> {
+    law: String,
+    /// The target without the laws that have no bearing on it.
+    narrow: Option<T>,
+}
+
 pub struct Hosted<T> {
-    pub target: T,
-    pub ot: JsType,
+    target: T,
+    build: Build<T>,
+    ot: JsType,
     /// The laws that are turned off.
-    pub without: Vec<String>,
-    /// Set by the first case that fails.
-    pub failed: Rc<Cell<bool>>,
+    without: Vec<String>,
+    sought: OnceCell<Sought<T>>,
 }
 
 impl<T: Target> Hosted<T> {
+    pub fn new(ot: JsType, without: Vec<String>, build: Build<T>) -> Result<Self, Error> {
+        Ok(Self { target: build(&[])?, build, ot, without, sought: OnceCell::new() })
+    }
+
     fn is_off(&self, law: &str) -> bool {
         self.without.iter().any(|off| off == law)
     }
 
+    fn seek(&self, law: &str) -> Sought<T> {
+        let needed = |other: &&str| *other == law || FOUNDATIONS.contains(other);
+        let others: Vec<_> = laws::all().map(|law| law.name).filter(|name| !needed(name)).collect();
+        // These can be broken in the check of any other law.
+        let general = matches!(law, ARGUMENTS | "ot.error" | "ot.well_formed" | "ot.tp2");
+        Sought { law: law.into(), narrow: (self.build)(&others).ok().filter(|_| !general) }
+    }
+
     /// With `copying`, each function gets copies of its arguments.
     fn play(&self, case: (&Setup<T::Setup>, &[T::Step]), copying: bool, run: &mut Run) -> Outcome {
-        let ((setup, steps), host) = (case, &self.ot.host);
-        _ = host.call(Request::Begin, &[copying.into()]);
-        let walked = |Walk { edits, style, seed }| {
+        let ((setup, steps), host, sought) = (case, &self.ot.host, self.sought.get());
+        let (thorough, recording) = (setup.thorough, run.is_recording());
+        let watched = sought.map_or(thorough || recording, |sought| sought.law == ARGUMENTS);
+        let watched = watched && !self.is_off(ARGUMENTS);
+        _ = host.call(Request::Begin, &[copying.into(), watched.into()]);
+        let origin = setup.walk.and_then(|Walk { edits, style, seed }| {
             host.call(Request::Walk, &[edits, style.max(1), seed].map(u32::from)).ok()
-        };
-        self.ot.begin(setup.walk.and_then(walked), setup.thorough, run.is_recording());
+        });
+        let cleared = sought.is_some();
+        self.ot.begin(Manner { origin, thorough, recording, watched, cleared, moves: false });
+
         // So that the shrinker takes the list of edits that `simplify` offers for a short walk.
         run.weigh(setup.walk.is_some().into());
-        let outcome = self.target.run(&setup.then, steps, run);
-        if run.is_recording() {
+        let narrow = sought.and_then(|sought| sought.narrow.as_ref()).filter(|_| !recording);
+        let outcome = narrow.unwrap_or(&self.target).run(&setup.then, steps, run);
+        if recording {
             let restated = run.restated_setup().and_then(|then| T::Setup::deserialize(then).ok());
             let then = restated.unwrap_or_else(|| setup.then.clone());
             run.restate_setup(|| Setup { then, ..*setup });
         }
-        let stray = host.stray.take().zip(laws::all().find(|law| law.name == "ot.error"));
-        let outcome = stray.map_or(outcome, |((function, error), law)| {
+        let outcome = host.stray.take().map_or(outcome, |(function, error)| {
+            let law = laws::all().find(|law| law.name == "ot.error").unwrap_or(Law::PANIC);
             Err(law.broken_at(function, format!("{function} failed: {error}")))
         });
         match outcome {
@@ -111,8 +143,8 @@ impl<T: Target<Setup: Starts>> Target for Hosted<T> {
         let host = &self.ot.host;
         let play = || {
             // A type that may change its arguments must not be blamed for what follows from that.
-            let excusable = self.is_off("ot.arguments");
-            let copying = excusable && (self.failed.get() || run.is_recording());
+            let excusable = self.is_off(ARGUMENTS);
+            let copying = excusable && (host.failed.get() || run.is_recording());
             match self.play((setup, steps), copying, run) {
                 Err(_) if excusable && !copying => self.play((setup, steps), true, run),
                 outcome => outcome,
@@ -120,7 +152,10 @@ impl<T: Target<Setup: Starts>> Target for Hosted<T> {
         };
         let outcome = (!host.abandoned.get()).then(|| host.scoped(play)).flatten();
         let outcome = outcome.ok_or_else(|| Failure::Infrastructure("abandoned".into()))?;
-        self.failed.set(self.failed.get() || matches!(outcome, Err(Failure::Violation(_))));
+        if let Err(Failure::Violation(violation)) = &outcome {
+            host.failed.set(true);
+            self.sought.get_or_init(|| self.seek(&violation.law));
+        }
         outcome
     }
 
@@ -132,7 +167,12 @@ impl<T: Target<Setup: Starts>> Target for Hosted<T> {
         self.target.notes(summary)
     }
 
-    /// Lists the edits of a short walk, so that each can shrink.
+    /// Two edits that meet are as few as most faults can have, and JavaScript is slow to search.
+    fn short_enough(&self) -> usize {
+        2
+    }
+
+    /// Drops the costly checks, or lists the edits of a short walk so that each can shrink.
     fn simplify(&self, Case { setup, steps }: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
         const MOST_LISTED: u16 = 32;
         let listed = setup.walk.filter(|walk| walk.edits <= MOST_LISTED).map(|walk| {
@@ -142,6 +182,10 @@ impl<T: Target<Setup: Starts>> Target for Hosted<T> {
         });
         let inner = self.target.simplify(&Case { setup: setup.then.clone(), steps: steps.clone() });
         let wrap = |Case { setup: then, steps }| Case { setup: Setup { then, ..*setup }, steps };
-        listed.into_iter().chain(inner.into_iter().map(wrap)).collect()
+        let plainer = (setup.thorough).then(|| Case {
+            setup: Setup { thorough: false, ..setup.clone() },
+            steps: steps.clone(),
+        });
+        plainer.into_iter().chain(listed).chain(inner.into_iter().map(wrap)).collect()
     }
 }

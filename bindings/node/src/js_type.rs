@@ -56,22 +56,26 @@ pub struct Traits {
     pub taped: bool,
 }
 
-/// What lasts for one case.
-#[derive(Default)]
-struct CaseState {
+/// How one case is played.
+#[derive(Clone, Copy, Default)]
+pub struct Manner {
     /// The first document, unless it is the empty one.
-    origin: Cell<Option<Handle>>,
-    thorough: Cell<bool>,
-    recording: Cell<bool>,
-    /// Whether an edit has put characters in another order.
-    moves: Cell<bool>,
+    pub origin: Option<Handle>,
+    pub thorough: bool,
+    pub recording: bool,
+    /// Whether JavaScript keeps copies of arguments, to see if they change.
+    pub watched: bool,
+    /// Whether a changed argument is known not to be the fault.
+    pub cleared: bool,
+    /// Set once an edit has put characters in another order.
+    pub moves: bool,
 }
 
 #[derive(Clone)]
 pub struct JsType {
     pub host: Rc<Host>,
     traits: Traits,
-    case: Rc<CaseState>,
+    case: Rc<Cell<Manner>>,
 }
 
 impl JsType {
@@ -79,11 +83,8 @@ impl JsType {
         Self { host, traits, case: Rc::default() }
     }
 
-    pub fn begin(&self, origin: Option<Handle>, thorough: bool, recording: bool) {
-        self.case.origin.set(origin);
-        self.case.thorough.set(thorough);
-        self.case.recording.set(recording);
-        self.case.moves.set(false);
+    pub fn begin(&self, manner: Manner) {
+        self.case.set(manner);
     }
 
     fn doc(&self, handle: Handle) -> Doc {
@@ -92,7 +93,7 @@ impl JsType {
 
     /// Passes in the cases that make the costly checks.
     fn if_thorough(&self) -> OtResult {
-        if self.case.thorough.get() { Ok(()) } else { Err(OtError::Unsupported) }
+        if self.case.get().thorough { Ok(()) } else { Err(OtError::Unsupported) }
     }
 
     /// JavaScript keeps what was written, to read it back. The laws get only a way to show it.
@@ -121,7 +122,7 @@ impl JsType {
         let (before, after) = (self.text(before)?, self.text(after)?);
         let mut old = before.chars();
         let in_order = after.chars().filter(|&c| !typed.contains(c)).all(|c| old.any(|o| o == c));
-        self.case.moves.set(self.case.moves.get() || !in_order);
+        self.case.update(|case| Manner { moves: case.moves || !in_order, ..case });
         Some(typed)
     }
 
@@ -132,7 +133,7 @@ impl JsType {
     }
 
     fn crosses(&self) -> bool {
-        self.case.thorough.get() && self.host.serves(Request::TransformX)
+        self.case.get().thorough && self.host.serves(Request::TransformX)
     }
 }
 
@@ -141,7 +142,7 @@ impl OtType for JsType {
     type Op = Handle;
 
     fn create(&self) -> Doc {
-        let made = self.host.call(Request::Create, &[self.case.origin.get().unwrap_or(UNDEFINED)]);
+        let made = self.host.call(Request::Create, &[self.case.get().origin.unwrap_or(UNDEFINED)]);
         self.doc(self.host.or_stray("create", made).unwrap_or(UNDEFINED))
     }
 
@@ -152,7 +153,7 @@ impl OtType for JsType {
     fn try_generate(&self, doc: &Doc, choices: &mut Choices) -> OtResult<(Handle, Doc)> {
         let op = self.host.generate(doc.handle, choices.draws())?;
         let after = self.doc(op + 1);
-        let resolved = match (self.case.recording.get(), self.traits.taped) {
+        let resolved = match (self.case.get().recording, self.traits.taped) {
             (false, _) => Draws::default(),
             (true, true) => choices.draws().clone(),
             (true, false) => Draws::new(self.host.read(Request::Picks, &[])?.iter().copied()),
@@ -264,7 +265,9 @@ impl OtType for JsType {
     }
 
     fn size(&self, doc: &Doc) -> usize {
-        self.host.call(Request::Size, &[doc.handle]).unwrap_or(0) as usize
+        let size = self.host.call(Request::Size, &[doc.handle]).unwrap_or(0) as usize;
+        self.host.tally.largest.update(|largest| largest.max(size));
+        size
     }
 
     #[inline]
@@ -279,7 +282,7 @@ impl OtType for JsType {
 
     /// Which characters an operation moves cannot be seen from outside, so any may have been.
     fn moved(&self, doc: &Doc, _: &Handle) -> String {
-        self.case.moves.get().then(|| self.text(doc)).flatten().unwrap_or_default()
+        self.case.get().moves.then(|| self.text(doc)).flatten().unwrap_or_default()
     }
 
     fn show_op(&self, &op: &Handle) -> String {
@@ -302,6 +305,7 @@ impl OtType for JsType {
     }
 
     fn changed_an_argument(&self) -> Option<bool> {
-        Some(self.host.call(Request::Changed, &[]) == Ok(1))
+        let Manner { watched, cleared, .. } = self.case.get();
+        (watched || cleared).then(|| watched && self.host.call(Request::Changed, &[]) == Ok(1))
     }
 }
