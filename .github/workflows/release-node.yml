@@ -31,7 +31,7 @@ jobs:
       - uses: actions/setup-node@v4
         with: { node-version: 22 }
       - if: ${{ !matrix.image }}
-        run: npm run build
+        run: node scripts/build.js
       - if: ${{ matrix.image }}
         env:
           IMAGE: ${{ matrix.image }}
@@ -55,7 +55,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with: { pattern: addon-*, merge-multiple: true, path: bindings/node/addons }
-      - run: npm pack
+      - run: npm ci && npm pack
       - uses: actions/upload-artifact@v4
         with: { name: tarball, path: bindings/node/opfuzz-*.tgz, if-no-files-found: error }
 

@@ -40,7 +40,11 @@ const geometricMean = (numbers) =>
 function failures(subjects) {
   row('CPU ms to the exception', ...TOOLS, 'steps')
   const results = subjects.map((subject) => {
-    const pair = TOOLS.map((tool) => trial({ tool, subject, task: 'failure' }))
+    const theirs = trial({ tool: 'ot-fuzzer', subject, task: 'failure' })
+    const pair = [
+      theirs,
+      theirs.died ? theirs : trial({ tool: 'opfuzz', subject, task: 'failure' }),
+    ]
     const cell = ({ found, died, loading, running }) =>
       found ? (loading + running).toFixed(1) : died ? 'died' : '-'
     row(subject, ...pair.map(cell), pair[1].steps ?? '', pair[1].law ?? '')
@@ -53,8 +57,10 @@ function failures(subjects) {
   )
   const both = results.filter((pair) => pair.every(({ found }) => found))
   for (const [name, time] of [
-    ['mean, from require', ({ loading, running }) => loading + running],
-    ['mean, from the call', ({ running }) => running],
+    ['mean, require to failure', ({ loading, searching }) => loading + searching],
+    ['mean, require to exception', ({ loading, running }) => loading + running],
+    ['mean, call to failure', ({ searching }) => searching],
+    ['mean, call to exception', ({ running }) => running],
   ]) {
     const [theirs, ours] = TOOLS.map((_, tool) =>
       geometricMean(both.map((pair) => time(pair[tool]))),

@@ -147,9 +147,15 @@ const FAULTY = {
   'apply-trims': specimen(plainText, 'ot.apply', 1, {
     apply: (doc, op) => text.type.apply(doc, op).replace(/\.$/, ''),
   }),
-  'apply-skips-large-documents': specimen(bare(slots), 'ot.apply', 1, {
-    apply: (list, op) => (list.length > 1000 ? list : slots.type.apply(list, op)),
-  }),
+  'apply-skips-large-documents': specimen(
+    bare(slots),
+    'ot.apply',
+    1,
+    {
+      apply: (list, op) => (list.length > 1000 ? list : slots.type.apply(list, op)),
+    },
+    { without: ['ot.convergence'] },
+  ),
   'apply-shares-a-row': specimen(rows, 'ot.arguments', 2, {
     apply: (doc, op) => (op.row ? { [op.key]: op.row, ...doc } : rows.type.apply(doc, op)),
   }),

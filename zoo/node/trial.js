@@ -10,11 +10,15 @@ const NOT_IN_OT_FUZZER = `ot.well_formed ot.transform_pair ot.arguments ot.compo
 ot.compose_transformed ot.invert_composed ot.invert_with_doc ot.normalize ot.serialize ot.intention
 ot.cursor ot_server ot_convergence`.split(/\s+/)
 
+function since(before) {
+  const { user, system } = process.cpuUsage(before)
+  return (user + system) / 1000
+}
+
 function cpuTime(action) {
   const before = process.cpuUsage()
   const result = action()
-  const { user, system } = process.cpuUsage(before)
-  return [(user + system) / 1000, result]
+  return [since(before), result]
 }
 
 function load(fuzzer) {
@@ -34,6 +38,12 @@ const { type, generate, options } = load(fuzzer)
 const TASKS = {
   /** From the call to the exception, which for opfuzz comes after shrinking and saving. */
   failure() {
+    // Only a case that has failed is asked for its picks, so the first request ends the search.
+    let searching
+    const source = globalThis[Symbol.for('opfuzz.source.1')] ?? {}
+    const { resolved } = source
+    source.resolved = () => ((searching ??= since(began)), resolved.call(source))
+    const began = process.cpuUsage()
     const [running, error] = cpuTime(() => {
       try {
         return fuzzer(type, generate, iterations, options)
@@ -44,6 +54,7 @@ const TASKS = {
     return {
       loading,
       running,
+      searching: searching ?? running,
       found: error !== undefined,
       law: error?.law,
       steps: error?.steps?.length,

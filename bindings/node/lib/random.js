@@ -19,6 +19,8 @@ const REACH = [0, 0, 0, 0, 0, 0, 0, 0, 8, 16, 32, 64, 128, 256, 512, 1024]
 /** After how many it gives the plainest answers, which makes short operations. */
 const LENGTH = [0, 2, 4, 6, 10]
 const NARROWING = [2, 4, 16, 256]
+/** By a style's low four bits: 0 and 1 bend all draws one way, and the rest up to here each kind. */
+const ECHOES = 10
 const PICKS = 0x10000
 /** The first picks stand for these fractions, of which one nearly always serves. */
 const COARSE = [0, 0xffff, 0x8000, 0x4000, 0xc000, 0x2000]
@@ -107,7 +109,13 @@ class Source {
   bent(kind, count) {
     const fraction = this.next()
     if (this.count >= this.reach) return fraction
-    const whole = (this.style & 15) < 2
+    const family = this.style & 15
+    if (family >= ECHOES) {
+      // Edits in one such style are variations on a theme, and so tend to touch the same place.
+      const strays = this.next() < (family & 1 ? 0.125 : 0.3)
+      return strays ? fraction : (mix(this.style * 1024 + this.count) >>> 0) / 0x100000000
+    }
+    const whole = family < 2
     const dice = mix(this.style * 64 + (whole ? 0 : kind))
     if (dice & 8 && this.next() < 0.125) return fraction
     const narrow = fraction / NARROWING[(dice >> 4) & 3]

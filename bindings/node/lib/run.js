@@ -201,6 +201,9 @@ function run(settings) {
     startTape(machine)
     conclusion = ask(machine)
     if (!conclusion.finding) return violation(machine, first, [])
+    const superseded = first.finding?.case_file
+    if (superseded && superseded !== conclusion.finding.case_file)
+      fs.rmSync(superseded, { force: true })
   }
   if (!conclusion.finding) {
     if (!settings.quiet)
@@ -209,7 +212,7 @@ function run(settings) {
   }
   const remarks = [`seed    ${printable(settings.seed)}`]
   const file = conclusion.finding.case_file
-  if (machine.tape) remarks.push('', TAPED)
+  if (machine.tape && conclusion.finding.deterministic) remarks.push('', TAPED)
   if (machine.tape && file && !machine.tape.save(file)) {
     remarks.push('They could not be written as JSON, so the saved case will not replay them.')
   }

@@ -19,9 +19,15 @@ use crate::js_type::{JsType, Traits};
 /// An iteration of ot-fuzzer generates this many edits.
 const EDITS_PER_ITERATION: f64 = 10.0;
 /// It also ends after this many calls of the type, which many sites or laws reach first.
-const CALLS_PER_ITERATION: f64 = 200.0;
+const CALLS_PER_ITERATION: f64 = 250.0;
 /// The first turns are short, so that a fault which only one target sees is still found soon.
 const FIRST_ROUND: f64 = 16.0;
+
+/// In place of the library's note, which lists the causes that are likely in Rust.
+const NOT_DETERMINISTIC: &str = "\
+The type is not deterministic: this case does not always end this way. Likely causes:
+  - a clock or a random number in the type's own functions
+  - state kept from one call to the next, in a module, a cache or the type itself";
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 enum Kind {
@@ -149,8 +155,10 @@ impl Campaign {
                     Kind::Server => budget.spend(harness, spent, || cases.server()),
                     Kind::Peers => budget.spend(harness, spent, || cases.peers()),
                 }?;
-                // The latest turn is the longest, so its notes say the most.
-                turn.summary.notes.clear();
+                // The notes of a longer turn say more.
+                if summary.cases * 8 > turn.summary.cases {
+                    turn.summary.notes.clear();
+                }
                 turn.summary.merge(summary);
                 if self.host.failed.get() {
                     return Ok(());
@@ -174,7 +182,10 @@ impl Campaign {
             laws::all().map(|law| law.name).partition(reached);
         // Notes on skipped laws name the functions of the Rust trait.
         all.notes.retain(|note| !note.starts_with("skipped") && !note.starts_with("turned off"));
-        let finding = all.violations.pop();
+        let mut finding = all.violations.pop();
+        if let Some(Finding { deterministic: false, notes, .. }) = &mut finding {
+            notes[0] = NOT_DETERMINISTIC.into();
+        }
         Conclusion {
             report: finding.as_ref().map(Finding::to_string),
             finding,

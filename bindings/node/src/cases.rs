@@ -76,12 +76,13 @@ impl Cases {
         self.made += 1;
         let (late, rng) = (self.made > FIRST_CASES, &mut self.rng);
         let reach = match rng.u8(..32) {
-            roll if roll < 2 || !late && roll < 24 => {
+            roll if roll < 1 || !late && roll < 24 => {
                 let style = short_style(rng.u16(2..=4));
                 return (self.styles, self.streaky) = ([style; 3], false);
             }
-            roll if roll < 16 || !late => return (self.styles, self.streaky) = ([PLAIN; 3], false),
-            16..20 => [4, 4, 5, 5, 5, 6, 6, 8][rng.usize(..8)],
+            // Generators are tuned to plain draws, which find rare meetings of operations best.
+            roll if roll < 22 || !late => return (self.styles, self.streaky) = ([PLAIN; 3], false),
+            22..24 => [4, 4, 5, 5, 5, 6, 6, 8][rng.usize(..8)],
             _ => rng.u16(1..=3),
         };
         self.streaky = reach > 3;
@@ -111,8 +112,8 @@ impl Cases {
         }
         let (index, longest) = match rng.u8(..8) {
             _ if self.made <= FIRST_CASES => return None,
-            0..3 => (0, 20_000),
-            3 => (1, 100),
+            0..4 => (0, 20_000),
+            4 => (1, 100),
             _ => return None,
         };
         let Trail { walk, size } = &mut self.trails[index];
@@ -122,7 +123,7 @@ impl Cases {
         }
         // A document that keeps growing is hurried along, to where size makes a difference.
         let growing = index == 0 && (usize::from(walk.edits)..4 * LARGE).contains(&(2 * *size));
-        walk.edits += rng.u16(1..=if growing { 96 } else { 16 });
+        walk.edits += rng.u16(1..=if growing { 80 } else { 12 });
         // Cases on a large one cost more, so there are fewer.
         self.last_trail = (rng.usize(..=*size) < LARGE).then_some(index);
         self.last_trail.map(|_| *walk)
@@ -138,7 +139,7 @@ impl Cases {
             None => [0, 1, 1, 2, 2, 3, 4, 6][self.rng.usize(..8)],
         };
         let start = (0..edits).map(|site| self.draws(site)).collect();
-        Setup { walk, thorough: self.made % 6 == 5, then: then(self, start) }
+        Setup { walk, thorough: self.made.is_multiple_of(5), then: then(self, start) }
     }
 
     /// Sometimes tries for a large document, by keeping only the edits that enlarge it.

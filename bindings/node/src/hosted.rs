@@ -67,6 +67,28 @@ pub type Build<T> = Box<dyn Fn(&[&str]) -> Result<T, Error>>;
 /// The laws that make what the others are checked on.
 const FOUNDATIONS: [&str; 5] =
     ["ot.generator", "ot.error", "ot.apply", "ot.convergence", "ot.compose"];
+/// These cost many calls for each edit, and their faults are seldom rare.
+const COSTLY: [&str; 4] = [
+    "ot.compose_associative",
+    "ot.compose_transformed",
+    "ot.invert_composed",
+    "ot.invert_with_doc",
+];
+/// The laws that one edit can break.
+const OF_ONE_EDIT: [&str; 12] = [
+    "ot.generator",
+    "ot.apply",
+    "ot.invert",
+    "ot.invert_with_doc",
+    "ot.make_invertible",
+    "ot.shatter",
+    "ot.normalize",
+    "ot.diff",
+    "ot.diff_both",
+    "ot.serialize",
+    "ot.serialize_op",
+    "ot.cursor",
+];
 const ARGUMENTS: &str = "ot.arguments";
 
 /// What a search has found, and the shrinker is now trying to keep.
@@ -78,6 +100,8 @@ struct Sought<T> {
 
 pub struct Hosted<T> {
     target: T,
+    /// For the cases that are not thorough.
+    quick: T,
     build: Build<T>,
     ot: JsType,
     /// The laws that are turned off.
@@ -87,7 +111,14 @@ pub struct Hosted<T> {
 
 impl<T: Target> Hosted<T> {
     pub fn new(ot: JsType, without: Vec<String>, build: Build<T>) -> Result<Self, Error> {
-        Ok(Self { target: build(&[])?, build, ot, without, sought: OnceCell::new() })
+        Ok(Self {
+            target: build(&[])?,
+            quick: build(&COSTLY)?,
+            build,
+            ot,
+            without,
+            sought: OnceCell::new(),
+        })
     }
 
     fn is_off(&self, law: &str) -> bool {
@@ -97,7 +128,7 @@ impl<T: Target> Hosted<T> {
     fn seek(&self, law: &str) -> Sought<T> {
         let needed = |other: &&str| *other == law || FOUNDATIONS.contains(other);
         let others: Vec<_> = laws::all().map(|law| law.name).filter(|name| !needed(name)).collect();
-        // These can be broken in the check of any other law.
+        // These can be broken in the check of another law.
         let general = matches!(law, ARGUMENTS | "ot.error" | "ot.well_formed" | "ot.tp2");
         Sought { law: law.into(), narrow: (self.build)(&others).ok().filter(|_| !general) }
     }
@@ -113,12 +144,22 @@ impl<T: Target> Hosted<T> {
             host.call(Request::Walk, &[edits, style.max(1), seed].map(u32::from)).ok()
         });
         let cleared = sought.is_some();
-        self.ot.begin(Manner { origin, thorough, recording, watched, cleared, moves: false });
+        self.ot.begin(Manner {
+            origin,
+            thorough,
+            recording,
+            watched,
+            cleared,
+            ..Manner::default()
+        });
 
         // So that the shrinker takes the list of edits that `simplify` offers for a short walk.
         run.weigh(setup.walk.is_some().into());
-        let narrow = sought.and_then(|sought| sought.narrow.as_ref()).filter(|_| !recording);
-        let outcome = narrow.unwrap_or(&self.target).run(&setup.then, steps, run);
+        let narrow = sought
+            .filter(|sought| !recording && (thorough || !COSTLY.contains(&&*sought.law)))
+            .and_then(|sought| sought.narrow.as_ref());
+        let usual = if thorough { &self.target } else { &self.quick };
+        let outcome = narrow.unwrap_or(usual).run(&setup.then, steps, run);
         if recording {
             let restated = run.restated_setup().and_then(|then| T::Setup::deserialize(then).ok());
             let then = restated.unwrap_or_else(|| setup.then.clone());
@@ -167,9 +208,10 @@ impl<T: Target<Setup: Starts>> Target for Hosted<T> {
         self.target.notes(summary)
     }
 
-    /// Two edits that meet are as few as most faults can have, and JavaScript is slow to search.
+    /// JavaScript is slow to search, so no case is sought that is shorter than its law allows.
     fn short_enough(&self) -> usize {
-        2
+        let alone = self.sought.get().is_some_and(|sought| OF_ONE_EDIT.contains(&&*sought.law));
+        if alone { 1 } else { 2 }
     }
 
     /// Drops the costly checks, or lists the edits of a short walk so that each can shrink.

@@ -69,6 +69,8 @@ pub struct Manner {
     pub cleared: bool,
     /// Set once an edit has put characters in another order.
     pub moves: bool,
+    /// The operation that was generated last, with its undo data if it has any.
+    pub fresh: Handle,
 }
 
 #[derive(Clone)]
@@ -153,6 +155,7 @@ impl OtType for JsType {
     fn try_generate(&self, doc: &Doc, choices: &mut Choices) -> OtResult<(Handle, Doc)> {
         let op = self.host.generate(doc.handle, choices.draws())?;
         let after = self.doc(op + 1);
+        self.case.update(|case| Manner { fresh: op, ..case });
         let resolved = match (self.case.get().recording, self.traits.taped) {
             (false, _) => Draws::default(),
             (true, true) => choices.draws().clone(),
@@ -204,10 +207,18 @@ impl OtType for JsType {
     }
 
     fn make_invertible(&self, &op: &Handle, doc: &Doc) -> OtResult<Handle> {
-        self.host.call(Request::MakeInvertible, &[op, doc.handle])
+        let made = self.host.call(Request::MakeInvertible, &[op, doc.handle])?;
+        self.case.update(|case| Manner {
+            fresh: if case.fresh == op { made } else { case.fresh },
+            ..case
+        });
+        Ok(made)
     }
 
     fn shatter(&self, &op: &Handle) -> OtResult<Vec<Handle>> {
+        if op != self.case.get().fresh {
+            self.if_thorough()?;
+        }
         let first = self.host.call(Request::Shatter, &[op])?;
         Ok((first..self.host.call(Request::Length, &[])?).collect())
     }

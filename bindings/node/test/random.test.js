@@ -54,13 +54,16 @@ test('the plain style is uniform', () => {
 
 test('saved draws keep their answers', () => {
   const draw = () => [randomInt(100), randomWord(), randomReal().toFixed(3), randomInt(5)].join()
-  const made = [0, 1, 0x2000, 0x9123, 0xf002].map((style) => answers(style, '\x07\x09\x02', draw))
+  const made = [0, 1, 0x2000, 0x9123, 0xf002, 0x900c].map((style) =>
+    answers(style, '\x07\x09\x02', draw),
+  )
   assert.deepEqual(made, [
     '7,of,0.500,0',
     '70,Gum,0.439,1',
     '8,buzzard,0.092,3',
     '91,chaffinch,0.336,4',
     '0,Ox,0.026,0',
+    '1,pebble,0.293,2',
   ])
 })
 
