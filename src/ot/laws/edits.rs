@@ -63,6 +63,7 @@ impl<T: OtType> Judge<'_, T> {
     /// The first document, and a `Start` for it that lists the edits, if they are few.
     pub fn start(&mut self, start: &Start) -> Outcome<(T::Doc, Start)> {
         const MOST_LISTED: usize = 32;
+        self.run.describe(|| "while the first document was made".into());
         let mut doc = self.ot.create();
         let (mut size, mut listed) = (self.ot.size(&doc), Vec::new());
         let grown = (0..start.grow).map(|attempt| (growth_draws(start.seed, attempt), true));
