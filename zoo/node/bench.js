@@ -10,7 +10,7 @@ const { PUBLISHED } = require('./published')
 const { FAULTY } = require('./specimens')
 
 const TOOLS = ['ot-fuzzer', 'opfuzz']
-const MUTANTS_OF_EACH = Number(process.env.MUTANTS ?? 20)
+const MUTANTS_OF_EACH = Number(process.env.MUTANTS ?? 12)
 /** Some mutants loop for ever, or allocate without end. */
 const CPU_SECONDS = { 'ot-text': 2, 'ot-text-unicode': 3, 'ot-text-tp2': 2 }
 
@@ -21,7 +21,7 @@ const packages = () => chosen(Object.keys(PUBLISHED))
 function trial(job) {
   const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'opfuzz-bench-'))
   const mutated = job.subject.includes(':') && job.subject.split(':')[0]
-  const seconds = mutated ? String(CPU_SECONDS[mutated] ?? 12) : 'unlimited'
+  const seconds = mutated ? String(CPU_SECONDS[mutated] ?? 10) : 'unlimited'
   const node = [process.execPath, path.join(__dirname, 'trial.js'), JSON.stringify(job)]
   const limited = ['-c', 'ulimit -c 0 && ulimit -t "$0" && exec "$@"', seconds, ...node]
   const { output } = spawnSync('sh', limited, {
@@ -88,16 +88,8 @@ const MODES = {
   },
 
   memory() {
-    row('iterations', 'peak MB')
-    for (const iterations of [10_000, 100_000, 1_000_000]) {
-      const { megabytes } = trial({
-        tool: 'opfuzz',
-        subject: pattern || 'ot-text',
-        task: 'memory',
-        iterations,
-      })
-      row(iterations.toLocaleString('en'), Math.round(megabytes))
-    }
+    const job = { tool: 'opfuzz', subject: pattern || 'ot-text', task: 'memory', iterations: 1e6 }
+    console.log('peak MB after each million edits:', ...trial(job).megabytes)
   },
 }
 

@@ -301,7 +301,7 @@ const FAULTY = {
     serialize: (doc) => doc,
     deserialize: (data) => new Map(data instanceof Map ? data : []),
   }),
-  'wire-wraps-positions': specimen(plainText, 'ot.serialize_op', 1, {
+  'wire-wraps-positions': specimen(plainText, 'ot.serialize_op', 2, {
     serializeOp: (op) => op.map((edit) => ({ ...edit, at: edit.at % 16 })),
     deserializeOp: (data) => data,
   }),

@@ -22,8 +22,8 @@ function cpuTime(action) {
 }
 
 function load(fuzzer) {
-  const { FAULTY } = require('./specimens')
-  const specimen = FAULTY[subject]
+  const { FAULTY, SOUND } = require('./specimens')
+  const specimen = FAULTY[subject] ?? SOUND[subject]
   if (specimen) return { ...specimen, generate: specimen.generator(fuzzer) }
   const name = subject.includes(':') ? require('./mutants').plant(subject) : subject
   const loaded = require('./published').published(name, fuzzer)
@@ -76,9 +76,16 @@ const TASKS = {
 
   cost: () => ({ milliseconds: cpuTime(() => fuzzer(type, generate))[0] }),
 
+  /** The peak so far, after each million edits. */
   memory() {
-    fuzzer(type, generate, iterations)
-    return { megabytes: process.resourceUsage().maxRSS / 1024 }
+    const megabytes = []
+    let edits = 0
+    const measured = (doc) => {
+      if (++edits % 1e6 === 0) megabytes.push(Math.round(process.resourceUsage().maxRSS / 1024))
+      return generate(doc)
+    }
+    fuzzer(type, measured, iterations)
+    return { megabytes }
   },
 }
 

@@ -82,6 +82,7 @@ function ask(machine, saved) {
     traits: {
       tp2: Boolean(type.tp2),
       codePoints: cursorUnit === 'codePoint',
+      guessesText: machine.settings.guessesText,
       taped: Boolean(machine.tape),
     },
     targets,

@@ -21,9 +21,10 @@ pub struct Walk {
 }
 
 impl Walk {
-    /// The draws that `lib/walks.js` uses.
-    fn draws(self) -> impl Iterator<Item = Draws> {
-        (0..self.edits).map(move |index| Draws::seeded(self.style.max(1), [self.seed, index]))
+    /// The draws that `lib/walks.js` uses for the `last` so many edits.
+    fn draws(self, last: u16) -> impl Iterator<Item = Draws> {
+        (self.edits.saturating_sub(last)..self.edits)
+            .map(move |index| Draws::seeded(self.style.max(1), [self.seed, index]))
     }
 }
 
@@ -153,7 +154,7 @@ impl<T: Target> Hosted<T> {
             ..Manner::default()
         });
 
-        // So that the shrinker takes the list of edits that `simplify` offers for a short walk.
+        // So that the shrinker takes the list of edits that `simplify` offers for a walk.
         run.weigh(setup.walk.is_some().into());
         let narrow = sought
             .filter(|sought| !recording && (thorough || !COSTLY.contains(&&*sought.law)))
@@ -169,8 +170,10 @@ impl<T: Target> Hosted<T> {
             let law = laws::all().find(|law| law.name == "ot.error").unwrap_or(Law::PANIC);
             Err(law.broken_at(function, format!("{function} failed: {error}")))
         });
+        let excused =
+            |law: &str| self.is_off(law) || law == "ot.intention" && self.ot.may_swallow_text();
         match outcome {
-            Err(Failure::Violation(violation)) if self.is_off(&violation.law) => Ok(()),
+            Err(Failure::Violation(violation)) if excused(&violation.law) => Ok(()),
             outcome => outcome,
         }
     }
@@ -214,12 +217,14 @@ impl<T: Target<Setup: Starts>> Target for Hosted<T> {
         if alone { 1 } else { 2 }
     }
 
-    /// Drops the costly checks, or lists the edits of a short walk so that each can shrink.
+    /// Drops the costly checks, or lists the last edits of a walk in its place, so that each can
+    /// shrink. They often suffice, since generators replace and delete.
     fn simplify(&self, Case { setup, steps }: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
-        const MOST_LISTED: u16 = 32;
-        let listed = setup.walk.filter(|walk| walk.edits <= MOST_LISTED).map(|walk| {
+        let endings =
+            setup.walk.into_iter().flat_map(|walk| [0, 2, 6, 16, 48].map(|n| walk.draws(n)));
+        let listed = endings.map(|draws| {
             let mut setup = Setup { walk: None, ..setup.clone() };
-            setup.then.start().splice(..0, walk.draws());
+            setup.then.start().splice(..0, draws);
             Case { setup, steps: steps.clone() }
         });
         let inner = self.target.simplify(&Case { setup: setup.then.clone(), steps: steps.clone() });

@@ -45,6 +45,19 @@ fn show(host: &Host, request: Request, handle: Handle) -> String {
     host.read(request, &[handle]).map_or_else(|error| error.to_string(), |text| text.to_string())
 }
 
+/// Whether `text` has these characters, in this order.
+fn is_within(mut characters: impl Iterator<Item = char>, text: &str) -> bool {
+    let mut rest = text.chars();
+    characters.all(|wanted| rest.any(|character| character == wanted))
+}
+
+/// Whether an edit may have deleted more than one character.
+fn deletes_several(before: &str, after: &str) -> bool {
+    let kept = before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
+    let spared = before.chars().enumerate().filter(|&(index, _)| index != kept);
+    !is_within(spared.map(|(_, character)| character), after)
+}
+
 /// What is known of the type before it runs.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,6 +65,8 @@ pub struct Traits {
     pub tp2: bool,
     /// Whether positions in its text count code points, and not UTF-16 units.
     code_points: bool,
+    /// Whether it is taken for text without the user's word.
+    guesses_text: bool,
     /// Whether its edits can be made again only by keeping them, so that draws must not change.
     pub taped: bool,
 }
@@ -69,6 +84,8 @@ pub struct Manner {
     pub cleared: bool,
     /// Set once an edit has put characters in another order.
     pub moves: bool,
+    /// Set once an edit has deleted several characters.
+    pub cuts: bool,
     /// The operation that was generated last, with its undo data if it has any.
     pub fresh: Handle,
 }
@@ -87,6 +104,12 @@ impl JsType {
 
     pub fn begin(&self, manner: Manner) {
         self.case.set(manner);
+    }
+
+    /// Many simple types let a deleted range take with it what another site typed inside. That
+    /// loses characters by design, so it breaks intention only if the user asked for that law.
+    pub fn may_swallow_text(&self) -> bool {
+        self.traits.guesses_text && self.case.get().cuts
     }
 
     fn doc(&self, handle: Handle) -> Doc {
@@ -122,9 +145,13 @@ impl JsType {
     fn typed(&self, before: &Doc, op: Handle, after: &Doc) -> Option<String> {
         let typed = self.characters(Request::Typed, op)?;
         let (before, after) = (self.text(before)?, self.text(after)?);
-        let mut old = before.chars();
-        let in_order = after.chars().filter(|&c| !typed.contains(c)).all(|c| old.any(|o| o == c));
-        self.case.update(|case| Manner { moves: case.moves || !in_order, ..case });
+        let moves = !is_within(after.chars().filter(|&c| !typed.contains(c)), &before);
+        let cuts = deletes_several(&before, &after);
+        self.case.update(|case| Manner {
+            moves: case.moves || moves,
+            cuts: case.cuts || cuts,
+            ..case
+        });
         Some(typed)
     }
 

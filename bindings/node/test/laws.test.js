@@ -73,6 +73,30 @@ test('strings that are not text raise no alarm of intention', () => {
   assert.equal(failure(register, generate, 200, { text: true }).law, 'ot.intention')
 })
 
+test('a deleted range may swallow an insert, unless the user says that the type is text', () => {
+  // An operation replaces `cut` characters at `at`, and either only cuts or only inserts.
+  const apply = (doc, { at, cut, insert }) => doc.slice(0, at) + insert + doc.slice(at + cut)
+  const inside = (at, range) => range.at < at && at < range.at + range.cut
+  const shifted = (at, other, yields) =>
+    at < other.at || (at === other.at && !yields)
+      ? at
+      : Math.max(other.at, at - other.cut) + other.insert.length
+  const transform = (op, other, side) => {
+    const at = shifted(op.at, other, op.cut > 0 || side === 'right')
+    if (op.cut === 0) return { at, cut: 0, insert: inside(op.at, other) ? '' : op.insert }
+    return { at, cut: shifted(op.at + op.cut, other, false) - at, insert: '' }
+  }
+  const generate = (doc) => {
+    const at = fuzzer.randomInt(doc.length + 1)
+    const cut = fuzzer.randomInt(Math.min(doc.length - at, 3) + 1)
+    const op = { at, cut, insert: cut > 0 ? '' : fuzzer.randomWord() }
+    return [op, apply(doc, op)]
+  }
+  const type = { name: 'simple text', create: () => '', apply, transform }
+  run(type, generate, 1000)
+  assert.equal(failure(type, generate, 1000, { text: true }).law, 'ot.intention')
+})
+
 test('text with astral characters, which edits split, raises no alarm', () => {
   const randomWord = () => fuzzer.randomWord() + '😀🦉🌲'.slice(0, 2 * fuzzer.randomInt(4))
   const { type, generator } = SOUND.text
