@@ -2,6 +2,7 @@
 //!
 //! An edit's draws are a style and a seed. `lib/random.js` says what a style does to the helpers.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use fastrand::Rng;
@@ -22,8 +23,8 @@ const LARGE: usize = 8 << 10;
 const HUGE: usize = 80 << 10;
 
 /// A style whose streaks last for up to `4 << reach` draws, where `reach` is at most 8.
-fn style(rng: &mut Rng, reach: u16) -> u16 {
-    (7 + reach) << 12 | rng.u16(..1 << 12)
+fn style(rng: &mut Rng, reach: RangeInclusive<u16>) -> u16 {
+    (7 + rng.u16(reach)) << 12 | rng.u16(..1 << 12)
 }
 
 /// A style that makes short operations, shortest if `length` is 1. It is at most 4.
@@ -44,7 +45,7 @@ pub struct Cases {
     made: usize,
     /// The styles of the present case, by site.
     styles: [u16; 3],
-    /// Whether those can make very long operations.
+    /// Whether its edits have styles of their own, which can make very long operations.
     streaky: bool,
     /// A plain walk, which lasts as a document does under ot-fuzzer, and shorter ones in styles.
     trails: [Trail; 2],
@@ -74,32 +75,28 @@ impl Cases {
 
     fn choose_styles(&mut self) {
         self.made += 1;
-        let (late, rng) = (self.made > FIRST_CASES, &mut self.rng);
-        let reach = match rng.u8(..32) {
-            roll if roll < 1 || !late && roll < 24 => {
-                let style = short_style(rng.u16(2..=4));
-                return (self.styles, self.streaky) = ([style; 3], false);
-            }
+        let (early, rng) = (self.made <= FIRST_CASES, &mut self.rng);
+        let roll = rng.u8(..32);
+        self.streaky = !early && (1..3).contains(&roll);
+        self.styles = match roll {
+            _ if roll == 0 || early && roll < 24 => [short_style(rng.u16(2..=4)); 3],
             // Generators are tuned to plain draws, which find rare meetings of operations best.
-            roll if roll < 22 || !late => return (self.styles, self.streaky) = ([PLAIN; 3], false),
-            22..24 => [4, 4, 5, 5, 5, 6, 6, 8][rng.usize(..8)],
-            _ => rng.u16(1..=3),
+            _ if early || roll < 24 => [PLAIN; 3],
+            ..28 => [style(rng, 1..=3); 3],
+            // One site's kind of operation meets the others' own.
+            _ => [(); 3].map(|()| if rng.u8(..3) == 0 { PLAIN } else { style(rng, 1..=3) }),
         };
-        self.streaky = reach > 3;
-        self.styles = [style(rng, reach); 3];
-        if self.streaky || rng.bool() {
-            // One site's long operation, or its kind of operation, meets the others' own.
-            let mut other = || if rng.bool() { PLAIN } else { style(rng, reach.min(3)) };
-            self.styles = [self.styles[0], other(), other()];
-            rng.shuffle(&mut self.styles[..2]);
-        }
     }
 
     fn draws(&mut self, site: u16) -> Draws {
         // Now and then, two sites do the very same thing.
         if !self.one_in(32) || self.last_draws == Draws::default() {
-            let seed = [self.rng.u16(..), self.rng.u16(..)];
-            self.last_draws = Draws::seeded(self.styles[usize::from(site % 3)], seed);
+            // Few styles prolong any one loop, so each edit tries another.
+            let style = match self.streaky && !self.one_in(4) {
+                true => style(&mut self.rng, 4..=8),
+                false => self.styles[usize::from(site % 3)],
+            };
+            self.last_draws = Draws::seeded(style, [self.rng.u16(..), self.rng.u16(..)]);
         }
         self.last_draws.clone()
     }
@@ -118,7 +115,7 @@ impl Cases {
         };
         let Trail { walk, size } = &mut self.trails[index];
         if walk.edits > longest || *size > HUGE {
-            let style = if index == 0 { PLAIN } else { style(rng, 3) };
+            let style = if index == 0 { PLAIN } else { style(rng, 3..=3) };
             (*walk, *size) = (Walk { edits: 0, style, seed: rng.u16(..) }, 0);
         }
         // A document that keeps growing is hurried along, to where size makes a difference.
@@ -158,7 +155,7 @@ impl Cases {
         let long = self.one_in(24);
         let most = match self.made {
             made @ ..=FIRST_CASES => least + made * (usual - least) / FIRST_CASES / 2,
-            _ if self.streaky => 2 * least,
+            _ if self.streaky => 3 * least,
             _ if long => 4 * usual,
             _ => usual,
         };
