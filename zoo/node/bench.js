@@ -12,7 +12,7 @@ const { FAULTY } = require('./specimens')
 const TOOLS = ['ot-fuzzer', 'opfuzz']
 const MUTANTS_OF_EACH = Number(process.env.MUTANTS ?? 12)
 /** Some mutants loop for ever, or allocate without end. */
-const CPU_SECONDS = { 'ot-text': 2, 'ot-text-unicode': 3, 'ot-text-tp2': 2 }
+const CPU_SECONDS = { 'ot-text': 2, 'ot-text-unicode': 3, 'ot-text-tp2': 2, 'rich-text': 20 }
 
 const [mode, pattern = ''] = process.argv.slice(2)
 const chosen = (names) => names.filter((name) => new RegExp(pattern).test(name))

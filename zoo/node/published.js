@@ -62,7 +62,7 @@ const PUBLISHED = {
   },
   'ot-json1': {
     generator: () => require('ot-json1/test/genOp.js'),
-    source: 'ot-json1/dist/json1.js',
+    source: 'ot-json1/dist/json1.release.js',
   },
   'rich-text': { generator: richTextGenerator, source: 'quill-delta/dist/Delta.js' },
 }
