@@ -31,6 +31,8 @@ class Machine {
   copying = false
   /** Whether `originals` are kept. */
   watching = false
+  /** How many calls have been refused as conflicts. */
+  conflicts = 0
   /** How many edits lead up to the next. */
   serial = 0
   /** The last exception of this case. @type {{ value: unknown, description: string } | undefined} */
@@ -141,7 +143,9 @@ class Machine {
     if (this.misuse) return MISUSE
     this.thrown = { value, description: describe(value) }
     try {
-      return this.settings.isConflict(value) ? CONFLICT : THREW
+      if (!this.settings.isConflict(value)) return THREW
+      this.conflicts++
+      return CONFLICT
     } catch {
       return THREW
     }

@@ -24,6 +24,7 @@ const { equal } = require('./values')
 const PROBES = 3
 const STACK_FRAMES = 6
 const STILL_FAILS = 'This case was saved by an earlier run, and tried first. It still fails.'
+const STRICTER = 'If this type must refuse none, pass { isConflict: () => false }'
 const TAPED = `The generator has randomness or state that does not come from opfuzz, so its edits were kept as
 they were made. With opfuzz's randomInt, randomReal and randomWord, they would shrink further.`
 
@@ -207,6 +208,7 @@ function run(settings) {
       fs.rmSync(superseded, { force: true })
   }
   if (!conclusion.finding) {
+    if (machine.conflicts > 0) notes.push(`conflicts refused: ${machine.conflicts}. ${STRICTER}`)
     if (!settings.quiet)
       console.error(summary(settings, conclusion, [...notes, ...conclusion.notes]))
     return

@@ -57,6 +57,11 @@ test('a conflict that the type refuses is no fault', (t) => {
     summary(t, refusing('writeConflict'), generate, 50),
     /nearly all transforms were refused/,
   )
+  assert.match(summary(t, refusing('writeConflict'), generate, 1), /conflicts refused: \d+/)
+  assert.equal(
+    failure(refusing('writeConflict'), generate, 1, { isConflict: () => false }).law,
+    'ot.error',
+  )
   assert.equal(failure(refusing('Clash'), generate, 50).law, 'ot.error')
   run(refusing('Clash'), generate, 50, { isConflict: ({ name }) => name === 'Clash' })
 })
