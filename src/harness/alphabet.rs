@@ -36,7 +36,7 @@ impl Alphabet {
         self.serials - 1
     }
 
-    fn issue(&mut self, character: char) -> char {
+    pub(super) fn issue(&mut self, character: char) -> char {
         self.issued.push(character);
         character
     }

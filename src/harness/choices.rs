@@ -28,6 +28,17 @@ impl<'a> Choices<'a> {
         self.resolved
     }
 
+    /// The draws themselves, for a generator in another language, which has helpers of its own.
+    pub fn draws(&self) -> &'a Draws {
+        self.draws
+    }
+
+    /// Ends such a generator's turn, with draws that give the same answers and the text it typed.
+    pub fn conclude(&mut self, resolved: Draws, typed: &str) {
+        self.resolved = resolved;
+        typed.chars().for_each(|character| _ = self.alphabet.issue(character));
+    }
+
     /// The number of the site or replica that is making this edit.
     pub fn actor(&self) -> usize {
         self.actor

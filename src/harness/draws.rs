@@ -46,6 +46,11 @@ impl Draws {
         Self { picks: picks.into_iter().collect(), then: seed }
     }
 
+    /// The arguments of [`seeded`](Draws::seeded).
+    pub fn parts(&self) -> (u16, &[u16]) {
+        (self.then, &self.picks)
+    }
+
     #[inline]
     pub(super) fn get(&self, index: usize) -> u16 {
         match self.picks.get(index) {

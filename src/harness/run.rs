@@ -187,6 +187,11 @@ impl Run {
         }
     }
 
+    /// The setup as last restated, for a target that wraps another and must restate its own.
+    pub fn restated_setup(&self) -> Option<&Value> {
+        self.record.setup.as_ref()
+    }
+
     /// Adds to the case's weight. The shrinker prefers less weight even to fewer steps, so weigh
     /// what a reader finds hard to follow.
     #[inline]

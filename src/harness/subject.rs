@@ -50,6 +50,9 @@ pub trait Subject {
     fn declared_situations(&self) -> Vec<Situation>;
     fn remarks(&self, summary: &Summary) -> Vec<String>;
     fn is_repeatable(&self) -> bool;
+    fn fewest_steps(&self) -> usize {
+        0
+    }
     /// Whether to take a short wait for a hang, while shrinking one.
     fn hurry(&self, _on: bool) {}
 }
@@ -183,6 +186,10 @@ impl<T: Target> Subject for T {
 
     fn remarks(&self, summary: &Summary) -> Vec<String> {
         self.notes(summary)
+    }
+
+    fn fewest_steps(&self) -> usize {
+        self.short_enough()
     }
 
     fn is_repeatable(&self) -> bool {

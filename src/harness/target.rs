@@ -71,6 +71,11 @@ pub trait Target {
         Vec::new()
     }
 
+    /// A shrunk case of this many steps is short enough: no search is made for a shorter one.
+    fn short_enough(&self) -> usize {
+        0
+    }
+
     /// False if a case may end differently each time for reasons outside the subject's control,
     /// as races on a real server do. Every run is then recorded, so that a failure can be
     /// reported even if it never recurs.
@@ -105,6 +110,10 @@ impl<T: Target> Target for Rc<T> {
 
     fn simplify(&self, case: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
         T::simplify(self, case)
+    }
+
+    fn short_enough(&self) -> usize {
+        T::short_enough(self)
     }
 
     fn repeatable(&self) -> bool {

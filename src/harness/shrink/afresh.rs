@@ -16,7 +16,7 @@ impl Shrinker<'_> {
         let mut left = budget(self);
         loop {
             let steps = self.best.size.steps;
-            if left.is_spent(self) {
+            if left.is_spent(self) || steps <= self.subject.fewest_steps() {
                 return others;
             }
             let longest = if finds < MOST_FINDS && steps > 1 { 3 * steps } else { steps - 1 };

@@ -16,7 +16,7 @@ impl Shrinker<'_> {
     /// `others` show the same fault, and lend their steps and values.
     pub(super) fn wander(&mut self, mut others: Vec<Failing>) {
         let mut shortened = false;
-        while self.find_shorter(&others) {
+        while self.best.size.steps > self.subject.fewest_steps() && self.find_shorter(&others) {
             self.best = self.resolved(self.best.clone());
             self.shorten();
             others.push(self.best.clone());

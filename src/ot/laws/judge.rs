@@ -64,7 +64,7 @@ impl<T: OtType> Judge<'_, T> {
             let (alphabet, issued_so_far) = Default::default();
             catch_panic(|| play(&mut Judge { ot, run, alphabet, rules, watching, issued_so_far }))
         };
-        if !rules.is_on(Rule::Arguments) {
+        if !rules.is_on(Rule::Arguments) || !run.may_report(Rule::Arguments.law()) {
             return play(false, run);
         }
         let outcome = play(watch, run);
@@ -88,7 +88,8 @@ impl<T: OtType> Judge<'_, T> {
 
     #[inline]
     pub fn is_careful(&self) -> bool {
-        self.watching || self.run.is_recording() || self.run.is_exporting()
+        let reporting = self.run.is_recording() && self.run.may_report(Rule::Arguments.law());
+        self.watching || reporting || self.run.is_exporting()
     }
 
     /// Checks a law if it is on. Returns the check's result if it reached its end.
