@@ -1,10 +1,10 @@
 //! The events that a sequential run has yet to run.
 
-use super::lp::Sent;
+use super::lp::{Effects, Handler, Sent};
 use super::order::Key;
 use super::queue::Queue;
 use super::world::{Randomness, World, brief};
-use super::{Model, laws};
+use super::{Event, Model, laws};
 use crate::printable::grouped;
 use crate::{Failure, Outcome};
 
@@ -41,6 +41,34 @@ impl<M: Model> Agenda<M> {
         self.queue.peek()
     }
 
+    /// The events that are left, in no order.
+    pub fn into_events(self) -> Vec<Sent<M::Message>> {
+        self.queue.into_events()
+    }
+
+    /// Runs and commits the next event, leaves what it did in `effects`, and gives its time.
+    pub fn run_next(
+        &mut self,
+        world: &mut World<M>,
+        effects: &mut Effects<M::Message>,
+    ) -> Outcome<f64> {
+        let Some(Sent { key, message }) = self.pop() else { unreachable!("the caller has looked") };
+        let mut event = Event::new(message);
+        world.run_for_good(&key, &mut event, effects)?;
+        self.schedule(world, &key, effects.sent.iter().cloned())?;
+        world.handle(Handler::Commit, &key, &mut event, effects)?;
+        Ok(key.time())
+    }
+
+    /// Runs the events of [`Model::head_start`], and gives their number and the last one's time.
+    pub fn take_head_start(&mut self, world: &mut World<M>) -> Outcome<(u64, f64)> {
+        let (mut events, mut now, effects) = (0, 0.0, &mut Effects::default());
+        while events < world.model.head_start() && self.peek().is_some() {
+            (events, now) = (events + 1, self.run_next(world, effects)?);
+        }
+        Ok((events, now))
+    }
+
     /// Whether the next event is at an instant in which events have been sent with no delay.
     pub fn is_within_instant(&mut self) -> bool {
         self.queue.peek().is_some_and(|next| next.key.time() == self.instant.0)
@@ -52,9 +80,9 @@ impl<M: Model> Agenda<M> {
         &mut self,
         world: &World<M>,
         key: &Key,
-        outbox: &mut Vec<Sent<M::Message>>,
+        outbox: impl Iterator<Item = Sent<M::Message>>,
     ) -> Outcome {
-        while let Some(sent) = outbox.pop() {
+        for sent in outbox {
             if sent.key.is_instant() {
                 let earlier = if self.instant.0 == key.time() { self.instant.1 } else { 0 };
                 self.instant = (key.time(), earlier + 1);

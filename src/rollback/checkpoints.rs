@@ -27,6 +27,18 @@ pub trait Checkpoints<M: Model> {
     fn print(&self, model: &M, saved: &Self::Checkpoint) -> String {
         format!("{saved:#?}")
     }
+
+    /// Why [`compare`](Checkpoints::compare) has just failed, as pairs of a field and a line for
+    /// the report. The first field tells this fault from others. With none, the report has a diff
+    /// of the printed checkpoints.
+    fn explain(
+        &self,
+        saved: &Self::Checkpoint,
+        state: &M::State,
+        after: After,
+    ) -> Vec<(String, String)> {
+        Vec::new()
+    }
 }
 
 /// What has happened since a checkpoint was saved.

@@ -72,6 +72,12 @@ pub trait Model {
         100_000 + 100 * self.lps() as u64
     }
 
+    /// How many events a fuzzed case runs, in order and unchecked, before its first step. Choose
+    /// it with the other parameters, to reach faults that lie late in a run.
+    fn head_start(&self) -> u64 {
+        0
+    }
+
     /// What reports call this kind of LP, such as `router`.
     fn kind(&self, lp: usize) -> &str {
         ""

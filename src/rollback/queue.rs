@@ -40,6 +40,10 @@ impl<Message> Queue<Message> {
         queue
     }
 
+    pub fn into_events(self) -> Vec<Sent<Message>> {
+        self.slots.into_iter().flatten().collect()
+    }
+
     /// Adds empty slots to a full queue.
     #[cold]
     fn widen(&mut self, width: usize) {

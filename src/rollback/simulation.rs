@@ -1,5 +1,7 @@
 //! Whole runs of a model, in ROSS's three single-process modes.
 
+use std::iter::from_fn;
+
 use super::agenda::Agenda;
 use super::check::{Snapshot, Subject};
 use super::lp::{Effects, Handler, Sent};
@@ -188,7 +190,7 @@ impl<M: Model, C: Checkpoints<M>> Engine<'_, '_, M, C> {
             let before = Snapshot::take(self.checkpoints, &self.world, key.lp());
             let mut event = Event::new(message);
             self.run_watching(&before, &key, &mut event, effects)?;
-            self.agenda.schedule(&self.world, &key, &mut effects.sent)?;
+            self.agenda.schedule(&self.world, &key, from_fn(|| effects.sent.pop()))?;
             history.push((key, before, event));
         }
         let mut depths = vec![0; self.world.states.len()];
@@ -246,7 +248,7 @@ impl<M: Model, C: Checkpoints<M>> Engine<'_, '_, M, C> {
         event: &mut EventOf<M>,
         effects: &mut Effects<M::Message>,
     ) -> Outcome {
-        self.agenda.schedule(&self.world, key, &mut effects.sent)?;
+        self.agenda.schedule(&self.world, key, from_fn(|| effects.sent.pop()))?;
         self.world.handle(Handler::Commit, key, event, effects)?;
         self.observer.write(&effects.output);
         Ok(())

@@ -51,7 +51,7 @@ impl Differences {
         self.diff.push(format!("{sign} {path}: {value}"));
     }
 
-    fn remark(&mut self, cause: &str, remark: String) {
+    pub fn remark(&mut self, cause: &str, remark: String) {
         self.cause.get_or_insert_with(|| cause.into());
         self.remarks.push(remark);
     }

@@ -90,12 +90,20 @@ impl<'c, M: Model, C: Checkpoints<M>> Snapshot<'c, M, C> {
     /// sequential run.
     #[cold]
     pub fn differences(&self, world: &World<M>, lp: usize, after: After) -> Differences {
+        let state = &world.states[lp];
+        let differs = !self.checkpoints.compare(&self.saved, state, after);
+        let explained = differs.then(|| self.checkpoints.explain(&self.saved, state, after));
         let now = Self::take(self.checkpoints, world, lp);
         let (expected, actual) =
             if after == After::SequentialRun { (&now, self) } else { (self, &now) };
         let mut differences = Differences::default();
-        if !self.checkpoints.compare(&self.saved, &world.states[lp], after) {
-            differences.state(&expected.print(world.model), &actual.print(world.model));
+        match explained {
+            Some(lines) if lines.is_empty() => {
+                differences.state(&expected.print(world.model), &actual.print(world.model));
+            }
+            lines => {
+                lines.into_iter().flatten().for_each(|(at, line)| differences.remark(&at, line))
+            }
         }
         for (index, (&a, &b)) in expected.cursors.iter().zip(&actual.cursors).enumerate() {
             differences.stream(index, (a, b), |draws, ahead| match (after, ahead) {

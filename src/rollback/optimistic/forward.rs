@@ -124,8 +124,9 @@ impl<M: Model, C: Checkpoints<M>> Optimist<'_, '_, M, C> {
     }
 
     fn blame_speculation(&self, failure: Failure, key: &Key) -> Failure {
-        let is_panic = matches!(&failure, Failure::Violation(v) if v.law == Law::PANIC.name);
-        if !is_panic || !self.is_speculative(key) {
+        let fatal = [Law::PANIC, Law::CRASH, Law::HANG].map(|law| law.name);
+        let is_fatal = matches!(&failure, Failure::Violation(v) if fatal.contains(&&*v.law));
+        if !is_fatal || !self.is_speculative(key) {
             return failure;
         }
         let advice = "the event ran ahead of an earlier one; if only speculation reaches this \

@@ -14,12 +14,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::agenda::Agenda;
 use super::check::{Differences, Snapshot};
 use super::lp::Effects;
 use super::order::Key;
 use super::random::{Dictation, Script};
 use super::world::{EventOf, Randomness, World, annotated};
 use super::{Checkpoints, Model};
+use crate::printable::counted;
 use crate::{Event, EventId, Failure, Outcome, Run};
 use commits::Committed;
 pub use messages::Delivery;
@@ -115,9 +117,10 @@ impl<'a, 'c, M: Model, C: Checkpoints<M>> Optimist<'a, 'c, M, C> {
         delivery: Delivery,
         run: &'a mut Run,
     ) -> Outcome<Self> {
-        let mut first = Vec::new();
         let randomness = Randomness { seeds, script: Some(script.clone()) };
-        let world = World::start(model, &randomness, |effects| first.append(&mut effects.sent))?;
+        let (mut world, mut agenda) = Agenda::start(model, &randomness, |_| {})?;
+        let (skipped, _) = agenda.take_head_start(&mut world)?;
+        let first = agenda.into_events();
         let mut engine = Self {
             world,
             checkpoints,
@@ -135,10 +138,11 @@ impl<'a, 'c, M: Model, C: Checkpoints<M>> Optimist<'a, 'c, M, C> {
             horizon: Key::default(),
         };
         engine.report_dictations();
+        if skipped > 0 {
+            engine.run.record(|| Event::new(format!("{} in order", counted(skipped, "event"))));
+        }
         for (sent, serial) in first.into_iter().zip(0..) {
-            if engine.world.keeps(&sent) {
-                engine.accept(Id { key: sent.key, serial }, sent.message, None);
-            }
+            engine.accept(Id { key: sent.key, serial }, sent.message, None);
         }
         Ok(engine)
     }

@@ -5,9 +5,9 @@ use super::{Optimist, blame_message};
 use crate::printable::counted;
 use crate::rollback::agenda::Agenda;
 use crate::rollback::check::{Differences, Snapshot, same, same_effects};
-use crate::rollback::lp::{Effects, Handler, Sent};
+use crate::rollback::lp::{Effects, Sent};
 use crate::rollback::world::{Randomness, World, annotated, brief};
-use crate::rollback::{After, Checkpoints, Event, Model, laws};
+use crate::rollback::{After, Checkpoints, Model, laws};
 use crate::{Failure, Outcome};
 
 const SIGNS: (&str, &str) = ("in a sequential run", "in this run");
@@ -44,10 +44,11 @@ impl<M: Model, C: Checkpoints<M>> Legacy<'_, M, C> {
                 "the same choices gave models of {sizes}"
             )));
         }
-        let (effects, mut now) = (&mut Effects::default(), 0.0);
+        let (_, mut now) = agenda.take_head_start(&mut world)?;
+        let effects = &mut Effects::default();
         for (index, committed) in self.committed.iter().enumerate() {
             expect_next(&mut agenda, Some(&committed.event), index)?;
-            now = run_next(&mut world, &mut agenda, effects)?;
+            now = agenda.run_next(&mut world, effects)?;
             if !same_effects(effects, &committed.effects) {
                 return Err(self.other_effects(&world, index, effects));
             }
@@ -60,7 +61,7 @@ impl<M: Model, C: Checkpoints<M>> Legacy<'_, M, C> {
 
         // No case has steps enough to show that a chain of zero-delay events is endless.
         while agenda.is_within_instant() {
-            now = run_next(&mut world, &mut agenda, effects)?;
+            now = agenda.run_next(&mut world, effects)?;
         }
         // A final handler may rely on the run being over.
         if agenda.peek().is_none() {
@@ -96,20 +97,6 @@ impl<M: Model, C: Checkpoints<M>> Legacy<'_, M, C> {
         let failure = differences.broken(laws::SEQUENTIAL, world.model.kind(lp), &heading, SIGNS);
         suggest_causes(failure, world, lp, &self.committed, false)
     }
-}
-
-/// Runs and commits the next event, leaves what it did in `effects`, and gives its time.
-fn run_next<M: Model>(
-    world: &mut World<M>,
-    agenda: &mut Agenda<M>,
-    effects: &mut Effects<M::Message>,
-) -> Outcome<f64> {
-    let Some(Sent { key, message }) = agenda.pop() else { unreachable!("the caller has looked") };
-    let mut event = Event::new(message);
-    world.run_for_good(&key, &mut event, effects)?;
-    agenda.schedule(world, &key, &mut effects.sent.clone())?;
-    world.handle(Handler::Commit, &key, &mut event, effects)?;
-    Ok(key.time())
 }
 
 fn expect_next<M: Model>(
