@@ -53,6 +53,9 @@ mod order;
 mod queue;
 mod random;
 mod reversibility;
+#[cfg(all(feature = "ross", target_os = "linux", target_env = "gnu"))]
+#[doc(hidden)]
+pub mod ross;
 mod simulation;
 mod time_warp;
 mod undo_redo;

@@ -14,6 +14,7 @@ use generator::{Generator, Parts};
 
 /// All of a stream that an undo must restore.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub(super) struct Cursor {
     pub origin: Parts,
     pub position: i64,
@@ -72,6 +73,16 @@ impl Stream {
             ..Self::starting_at(origin)
         }));
         streams
+    }
+
+    /// Goes on from `cursor`, which may be another stream's.
+    #[cfg(feature = "ross")]
+    #[inline(always)]
+    pub(super) fn resume(&mut self, cursor: Cursor) {
+        if cursor.origin != self.cursor.origin {
+            self.generator = Generator::new(cursor.origin);
+        }
+        self.cursor = cursor;
     }
 
     /// The generator's four parts.

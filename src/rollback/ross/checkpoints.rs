@@ -1,0 +1,231 @@
+//! Saves and compares the states of a C model: by its `crv_checkpointer`, or else by images.
+
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::fmt::{self, Debug};
+use std::rc::Rc;
+
+use super::bridge::Function;
+use super::diff::{Change, Diff, Nature};
+use super::files;
+use super::guard::{self, Patience};
+use super::heap::{OWNER, Owner};
+use super::image::Image;
+use super::model::{CModel, State};
+use super::program::program;
+use super::residue::{Lines, is_firm};
+use super::stage::{Kind, Stage};
+use crate::rollback::check::outline::one_line;
+use crate::rollback::{After, Checkpoints};
+
+pub struct CCheckpoints {
+    stage: &'static Stage,
+    /// Storage that the model's checkpoints have used.
+    spare: RefCell<Vec<Vec<u128>>>,
+}
+
+pub struct Checkpoint {
+    index: usize,
+    /// How many handlers the LP had run.
+    calls: u64,
+    image: Option<Rc<Image>>,
+    /// If it was saved after a forward handler: the image before that.
+    origin: Option<Rc<Image>>,
+    /// What the model's own `save_lp` has written, or a copy of the state for its `check_lps`.
+    storage: Vec<u128>,
+}
+
+impl Debug for Checkpoint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "a checkpoint of LP {}", self.index)
+    }
+}
+
+/// Calls one of the model's checkpoint functions. If that fails, the next handler reports it.
+#[inline(always)]
+fn call_hook(stage: &Stage, hook: Function, arguments: [usize; 4]) -> Option<u32> {
+    let outer = OWNER.replace(Owner::Checkpointer);
+    let result = guard::call(hook, arguments, Patience::Event);
+    OWNER.set(outer);
+    result.map_err(|failure| stage.hook_failure.set(Some(failure))).ok()
+}
+
+/// What one of the model's print functions says, if it has that function.
+pub fn printed(stage: &Stage, hook: Function, [a, b]: [usize; 2]) -> Option<String> {
+    let print = |file| _ = call_hook(stage, hook, [file, c"".as_ptr() as usize, a, b]);
+    (hook != 0).then(|| files::collect(print))
+}
+
+impl CCheckpoints {
+    pub fn new(stage: &'static Stage) -> Self {
+        Self { stage, spare: RefCell::default() }
+    }
+
+    #[inline(always)]
+    fn store(&self, state: *const u8, kind: &Kind) -> Vec<u128> {
+        let mut storage = self.spare.borrow_mut().pop().unwrap_or_default();
+        let size = kind.handlers.state_size;
+        storage.clear();
+        storage.resize(size.max(kind.hooks.size).div_ceil(16).max(1), 0);
+        match kind.hooks.save {
+            // SAFETY: the storage is at least as large as the state.
+            0 => unsafe { state.copy_to(storage.as_mut_ptr().cast(), size) },
+            save => _ = call_hook(self.stage, save, [storage.as_mut_ptr() as _, state as _, 0, 0]),
+        }
+        storage
+    }
+
+    #[inline(always)]
+    fn passes_own_check(&self, saved: &Checkpoint) -> bool {
+        let (lp, kind) = self.stage.lp(saved.index);
+        let arguments = [saved.storage.as_ptr() as usize, lp.state as usize, 0, 0];
+        call_hook(self.stage, kind.hooks.check, arguments).is_none_or(|result| result as u8 != 0)
+    }
+
+    /// The faults that the model's `check_lps` finds, by the fields that it is seen to check.
+    #[cold]
+    fn own_faults(&self, saved: &Checkpoint, after: After) -> Lines {
+        const MOST_TRIED: usize = 32;
+        let (lp, kind) = self.stage.lp(saved.index);
+        let mut lines = Lines::new();
+        if let Some(old) = &saved.image {
+            let now = self.stage.image(saved.index);
+            let diff = Diff::new(old, &now, kind.state);
+            let changes = diff.changes.iter().filter(|change| change.nature != Nature::Moved);
+            let (ignored, all): (Vec<_>, Vec<_>) = changes.partition(|c| diff.is_ignored(c));
+            // A checkpoint from an earlier run may hold that run's addresses.
+            let is_stale = after == After::SequentialRun && all.is_empty();
+            if is_stale || diff.while_reverted(&ignored, || self.passes_own_check(saved)) {
+                return lines;
+            }
+            let is_noticed = |change: &&&Change| {
+                let others = ignored.iter().chain(&all).filter(|other| other.key != change.key);
+                !diff.while_reverted(&others.copied().collect::<Vec<_>>(), || {
+                    self.passes_own_check(saved)
+                })
+            };
+            let noticed = all.iter().take(MOST_TRIED).filter(is_noticed);
+            lines.extend(noticed.map(|change| line(&diff, change, after)));
+        } else if self.passes_own_check(saved) {
+            return lines;
+        }
+        let mut add = |line: String| lines.push(("check_lps".into(), line));
+        add("the model's check_lps says that the states differ".into());
+        let [state, storage] = [lp.state as usize, saved.storage.as_ptr() as usize];
+        let hooks = [
+            ("saved", kind.hooks.print_checkpoint, storage),
+            ("now", kind.hooks.print_state, state),
+        ];
+        for (label, hook, subject) in hooks {
+            let text = printed(self.stage, hook, [subject, 0]);
+            text.into_iter().for_each(|text| add(format!("{label}: {}", one_line(&text))));
+        }
+        lines
+    }
+
+    /// The differences from the saved image that are faults.
+    #[cold]
+    fn faults(&self, saved: &Checkpoint, state: &State, after: After) -> Lines {
+        let (stage, kind) = (self.stage, self.stage.lp(saved.index).1);
+        if kind.hooks.check != 0 {
+            return self.own_faults(saved, after);
+        }
+        if let (clock, verdict) = &*stage.ledger.verdict.borrow()
+            && (after, *clock) == (After::Undo, stage.clock.get())
+        {
+            return verdict.clone();
+        }
+        let (Some(old), now) = (&saved.image, stage.image(saved.index)) else {
+            return Lines::new();
+        };
+        let diff = Diff::new(old, &now, kind.state);
+        let is_strict = |change: &Change| {
+            change.nature == Nature::Value
+                && is_firm(&diff, change)
+                && !stage.ledger.dead_slots.borrow().contains(change.key)
+        };
+        // With other events' residue about, only what both runs wrote must agree.
+        let is_written_twice = |change: &Change| {
+            let mut origins = [&saved.origin, &state.origin].into_iter().enumerate();
+            (change.nature, change.growth) == (Nature::Value, Ordering::Equal)
+                && origins.all(|(side, at)| {
+                    at.as_ref().is_some_and(|at| diff.is_written(change, side, at))
+                })
+        };
+        let is_fault = |change: &&Change| match after {
+            After::Redo if state.calls == saved.calls + 2 => {
+                matches!(change.nature, Nature::Value | Nature::Presence) && change.growth.is_ge()
+            }
+            After::Redo => is_strict(change) || is_written_twice(change),
+            _ => is_strict(change),
+        };
+        let faults = diff.changes.iter().filter(is_fault).filter(|change| !diff.is_ignored(change));
+        faults.map(|change| line(&diff, change, after)).collect()
+    }
+}
+
+fn line(diff: &Diff, change: &Change, after: After) -> (String, String) {
+    match after {
+        After::SequentialRun => diff.line(change, [0, 1], "but a sequential run has"),
+        After::Redo => diff.line(change, [1, 0], "but the time before it was"),
+        _ => diff.line(change, [1, 0], "was"),
+    }
+}
+
+impl Checkpoints<CModel> for CCheckpoints {
+    type Checkpoint = Checkpoint;
+
+    #[inline(always)]
+    fn save(&self, state: &State) -> Checkpoint {
+        let (stage, index) = (self.stage, state.index);
+        let (lp, kind) = stage.lp(index);
+        let has_check = kind.hooks.check != 0;
+        let needs_image = !has_check
+            || stage.ledger.is_fuzzing.get()
+            || stage.ledger.is_careful()
+            || !program().job.ignore.is_empty();
+        let needs_storage = has_check || kind.hooks.save != 0;
+        Checkpoint {
+            index,
+            calls: state.calls,
+            image: needs_image.then(|| stage.image(index)),
+            origin: state.origin.clone(),
+            storage: if needs_storage { self.store(lp.state, kind) } else { Vec::new() },
+        }
+    }
+
+    #[inline(always)]
+    fn compare(&self, saved: &Checkpoint, state: &State, after: After) -> bool {
+        let has_check = self.stage.lp(state.index).1.hooks.check != 0;
+        let is_identical =
+            || saved.image.as_ref().is_some_and(|old| *old == self.stage.image(state.index));
+        let is_same = match after {
+            After::Commit => return is_identical(),
+            After::Undo | After::Redo if has_check => self.passes_own_check(saved),
+            _ => is_identical(),
+        };
+        is_same || self.faults(saved, state, after).is_empty()
+    }
+
+    #[inline(always)]
+    fn clean(&self, saved: &mut Checkpoint) {
+        if !saved.storage.is_empty() {
+            let hook = self.stage.lp(saved.index).1.hooks.clean;
+            if hook != 0 {
+                call_hook(self.stage, hook, [saved.storage.as_mut_ptr() as usize, 0, 0, 0]);
+            }
+            self.spare.borrow_mut().push(std::mem::take(&mut saved.storage));
+        }
+    }
+
+    fn explain(&self, saved: &Checkpoint, state: &State, after: After) -> Lines {
+        const MOST_LINES: usize = 10;
+        let mut lines = self.faults(saved, state, after);
+        if let more @ 4.. = lines.len().saturating_sub(MOST_LINES) {
+            // The last lines explain the others.
+            let gap = (String::new(), format!("… {} more", more - 3));
+            lines.splice(MOST_LINES..MOST_LINES + more - 3, [gap]);
+        }
+        lines
+    }
+}

@@ -1,0 +1,119 @@
+//! Draws for the model. A `tw_rng_stream` holds its own cursor, and the engine's stream follows it.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{c_int, c_long, c_ulong};
+use std::ptr;
+
+use super::bridge::{CLp, CStream};
+use super::coverage;
+use super::guard::serve;
+use crate::rollback::Stream;
+
+thread_local! {
+    /// The running LP, and the engine's streams for it.
+    static RUNNING: Cell<(*const CLp, *mut [Stream])> =
+        const { Cell::new((ptr::null(), ptr::slice_from_raw_parts_mut(ptr::null_mut(), 0))) };
+    /// Serves any other stream: one in an LP's state, say, or one that `main` draws from.
+    static OTHER: RefCell<Stream> = RefCell::new(Stream::new(0));
+}
+
+impl CLp {
+    #[allow(clippy::mut_from_ref, reason = "the streams are the model's memory")]
+    pub fn streams(&self) -> &mut [CStream] {
+        match self.streams.is_null() {
+            true => &mut [],
+            // SAFETY: `opfuzz_init_streams` sets both.
+            false => unsafe { std::slice::from_raw_parts_mut(self.streams, self.stream_count) },
+        }
+    }
+}
+
+/// Lets `handler` draw from the engine's `streams`, which is where draws can be dictated.
+#[inline(always)]
+pub fn lend<T>(lp: *const CLp, streams: &mut [Stream], handler: impl FnOnce() -> T) -> T {
+    let idle = RUNNING.replace((lp, streams));
+    let result = handler();
+    RUNNING.set(idle);
+    result
+}
+
+/// Brings the engine's `streams` to where the LP's are.
+#[inline(always)]
+pub fn follow(lp: &CLp, streams: &mut [Stream]) {
+    streams.iter_mut().zip(lp.streams()).for_each(|(ours, its)| ours.resume(its.cursor));
+}
+
+#[inline(always)]
+fn with<T>(its: *mut CStream, draw: impl FnOnce(&mut Stream) -> T) -> T {
+    // SAFETY: a bad pointer faults here, while that is the model's fault.
+    let (count, cursor) = unsafe { ((*its).count, (&raw const (*its).cursor).read_volatile()) };
+    let draw = |ours: &mut Stream| {
+        ours.resume(cursor);
+        let value = draw(ours);
+        let draws = ours.cursor.position.wrapping_sub(cursor.position);
+        // SAFETY: as above.
+        unsafe { ((*its).count, (*its).cursor) = (count.wrapping_add(draws as _), ours.cursor) };
+        value
+    };
+    serve(|| {
+        let (lp, ours) = RUNNING.get();
+        // SAFETY: `lend` has set both, and its caller is waiting.
+        let ours = unsafe { lp.as_ref() }.and_then(|lp| {
+            let index = (its as usize).wrapping_sub(lp.streams as usize) / size_of::<CStream>();
+            unsafe { &mut *ours }.get_mut(index).filter(|_| index < lp.stream_count)
+        });
+        Ok(match ours {
+            Some(ours) => draw(ours),
+            None => OTHER.with_borrow_mut(draw),
+        })
+    })
+}
+
+pub extern "C" fn uniform(stream: *mut CStream) -> f64 {
+    with(stream, Stream::uniform)
+}
+
+#[allow(clippy::unnecessary_cast, reason = "a `long` need not have 64 bits")]
+pub extern "C" fn integer(stream: *mut CStream, low: c_long, high: c_long) -> c_long {
+    let value = with(stream, |stream| stream.integer(low as i64, high as i64));
+    coverage::drew(value, low as i64, high as i64);
+    value as c_long
+}
+
+#[allow(clippy::unnecessary_cast, reason = "a `long` need not have 64 bits")]
+pub extern "C" fn natural(stream: *mut CStream, low: c_ulong, high: c_ulong) -> c_ulong {
+    let value = with(stream, |stream| stream.unsigned(low as u64, high as u64));
+    coverage::drew(value as i64, low as i64, high as i64);
+    value as c_ulong
+}
+
+/// The numbers are those of `enum opfuzz_distribution`.
+pub extern "C" fn draw(stream: *mut CStream, distribution: c_int, a: f64, b: f64) -> f64 {
+    with(stream, |stream| match distribution {
+        0 => stream.exponential(a),
+        1 => stream.pareto(a, b),
+        2 => stream.gamma(a, b),
+        3 => stream.weibull(a, b),
+        4 => stream.binomial(a as u64, b) as f64,
+        5 => stream.geometric(a) as f64,
+        6 => stream.poisson(a) as f64,
+        7 => stream.normal(a, b),
+        _ => {
+            stream.reverse(1);
+            stream.uniform()
+        }
+    })
+}
+
+pub unsafe extern "C" fn seed(stream: *mut CStream, number: u64, seeds: *const [u32; 4]) {
+    // SAFETY: a bad pointer is the model's fault, and stops it.
+    unsafe {
+        let seeds = seeds.as_ref().copied().unwrap_or(Stream::SEEDS);
+        ((*stream).count, (*stream).cursor) = (0, Stream::seeded(seeds, number).cursor);
+    }
+}
+
+pub unsafe extern "C" fn parts(stream: *mut CStream, parts: *mut [u32; 4]) {
+    // SAFETY: as above.
+    unsafe { *parts = with(stream, |stream| stream.parts()) };
+}
