@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint, c_ulong, c_void};
 
-use super::{coverage, files, guard, heap, model, options, search, stage, streams};
+use super::{coverage, files, guard, heap, options, requests, search, stage, streams};
 use crate::rollback::random::Cursor;
 
 /// The address of a C function, or 0.
@@ -85,11 +85,11 @@ pub struct CSetup {
 /// `struct opfuzz_host`, in its order.
 pub fn host_table() -> [*const (); 23] {
     [
-        model::new_event as _,
-        model::send as _,
-        model::output as _,
-        model::suspend as _,
-        model::snapshot as _,
+        requests::new_event as _,
+        requests::send as _,
+        requests::output as _,
+        requests::suspend as _,
+        requests::snapshot as _,
         streams::uniform as _,
         streams::integer as _,
         streams::natural as _,

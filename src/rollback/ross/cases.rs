@@ -2,14 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::Duration;
 
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 
 use super::checkpoints::CCheckpoints;
-use super::model::{CModel, COMMITS, OUT_OF_TIME};
+use super::model::{CModel, COMMITS, OUT_OF_TIME, Plot};
 use super::stage::Stage;
-use super::{coverage, files};
+use super::{coverage, files, guard};
 use crate::printable::counted;
 use crate::rollback::{
     Draw, Mode, Reversibility, ReversibilityStep, Setup, Simulation, TimeWarp, TimeWarpStep, laws,
@@ -87,7 +88,7 @@ impl<'a> Arbitrary<'a> for Start {
                     schedule = Setup::default();
                     landmark.saturating_sub(u64::from(scale % 16))
                 }
-                _ => (reach >> (scale % 8)) * u64::from(place) >> 16,
+                _ => (reach >> (scale % 8)) * u64::from(place) / (1 << 16),
             };
             Ok(Self { engine: *engine, events, set_aside: set_aside.clone(), schedule })
         })
@@ -120,6 +121,21 @@ impl<'a> Arbitrary<'a> for Step {
 }
 
 impl Step {
+    /// About how many events it runs.
+    fn events(self) -> u16 {
+        use TimeWarpStep::{Advance, Deliver, Run, Stall};
+        match self {
+            Self::InOrder(ReversibilityStep::Run(events))
+            | Self::Warped(
+                Advance(events)
+                | Run { events, .. }
+                | Stall { events, .. }
+                | Deliver { events, .. },
+            ) => events,
+            _ => 0,
+        }
+    }
+
     fn in_order(self) -> Option<ReversibilityStep> {
         match self {
             Self::InOrder(step) => Some(step),
@@ -146,24 +162,26 @@ pub struct Known {
     pub is_tangled: bool,
 }
 
+/// Whether a comparison of states, streams or sent events has failed.
+pub fn is_of_state(fault: &Violation) -> bool {
+    [laws::UNDO, laws::REDO, laws::SEQUENTIAL].iter().any(|law| law.name == fault.law)
+}
+
 impl Known {
-    pub fn covers(&self, fault: &Violation) -> bool {
-        let is =
-            |fault: &Violation, laws: &[crate::Law]| laws.iter().any(|law| law.name == fault.law);
-        let of_state = [laws::UNDO, laws::REDO, laws::SEQUENTIAL];
+    fn covers(&self, fault: &Violation) -> bool {
         let is_same = |known: &Violation| {
-            known.same_fault(fault)
-                || known.cause == fault.cause && is(known, &of_state) && is(fault, &of_state)
+            known.cause == fault.cause
+                && (known.law == fault.law || is_of_state(known) && is_of_state(fault))
         };
-        self.faults.iter().any(is_same) || self.is_tangled && is(fault, &of_state[1..])
+        self.faults.iter().any(is_same)
+            || self.is_tangled && is_of_state(fault) && fault.law != laws::UNDO.name
     }
 }
 
 pub struct CTarget {
     stage: &'static Stage,
     known: Known,
-    /// The running case's head start, and whether it has a seed.
-    current: Rc<Cell<(u64, bool)>>,
+    current: Rc<Cell<Plot>>,
     reversibility: Reversibility<CModel, CCheckpoints>,
     time_warp: TimeWarp<CModel, CCheckpoints>,
     /// A whole run that has been made already, which may be too long to make again.
@@ -172,10 +190,10 @@ pub struct CTarget {
 
 impl CTarget {
     pub fn new(stage: &'static Stage, known: Known) -> Self {
-        let current = Rc::new(Cell::new((0, false)));
+        let current = Rc::new(Cell::new(Plot::default()));
         let factory = || {
             let current = current.clone();
-            move |_: &mut crate::Choices| CModel::new(stage, current.get().0, current.get().1)
+            move |_: &mut crate::Choices| CModel::new(stage, current.get())
         };
         let reversibility = Reversibility::new(factory()).checkpoints(CCheckpoints::new(stage));
         let time_warp = TimeWarp::new(factory()).checkpoints(CCheckpoints::new(stage));
@@ -185,18 +203,22 @@ impl CTarget {
     fn begin(&self, start: &Start) {
         let ledger = &self.stage.ledger;
         ledger.set_aside.borrow_mut().clone_from(&start.set_aside);
-        ledger.dead_slots.borrow_mut().clear();
+        ledger.stale.borrow_mut().clear();
+        ledger.is_reshaped.set(false);
         ledger.is_fuzzing.set(start.engine.mode().is_none());
         self.stage.hook_failure.take();
-        self.current.set((start.events, start.schedule.seed != 0));
+        let (head_start, is_reseeded) = (start.events, start.schedule.seed != 0);
+        self.current.set(Plot { head_start, is_reseeded, is_compared: true, time: None });
         coverage::begin_case();
     }
 
-    /// Runs `mode` for `start.events` events or a little more, or until the deadline. Gives the
+    /// Runs `mode` for `start.events` events or a little more, or for `time`. Gives the
     /// number of events, and whether that was all.
-    pub fn run_mode(&self, start: &Start, mode: Mode) -> Outcome<(u64, bool)> {
+    pub fn run_mode(&self, start: &Start, mode: Mode, time: Duration) -> Outcome<(u64, bool)> {
         self.begin(start);
-        let model = CModel::new(self.stage, 0, false);
+        let plot =
+            Plot { is_compared: mode != Mode::Sequential, time: Some(time), ..Plot::default() };
+        let model = CModel::new(self.stage, plot);
         let mut begun = 0;
         let simulation = Simulation::new(&model)
             .checkpoints(CCheckpoints::new(self.stage))
@@ -205,7 +227,9 @@ impl CTarget {
                 begun = progress.events;
                 progress.events <= start.events
             });
-        match self.reworded(simulation.run(mode)) {
+        let outcome = simulation.run(mode);
+        guard::set_time_left(None);
+        match self.reworded(outcome) {
             Ok(finished) => Ok((finished.events, finished.complete)),
             Err(Failure::Infrastructure(cause)) if cause == OUT_OF_TIME => {
                 Ok((COMMITS.get().max(begun), false))
@@ -232,16 +256,13 @@ impl CTarget {
         outcome
     }
 
-    /// Output that a global has changed is no failure: only states and events count there.
-    fn is_excused(&self, fault: &Violation) -> bool {
+    /// Whether to report it. Output that a global may have changed is no failure.
+    pub fn is_new(&self, failure: &Failure) -> bool {
+        let Failure::Violation(fault) = failure else { return true };
         let is_output = fault.cause.rsplit(' ').next() == Some("output")
             && fault.detail.contains("\n- output: ");
-        self.known.covers(fault)
-            || is_output && !self.stage.ledger.written_globals.borrow().is_empty()
-    }
-
-    pub fn is_new(&self, failure: &Failure) -> bool {
-        !matches!(failure, Failure::Violation(fault) if self.is_excused(fault))
+        !self.known.covers(fault)
+            && (!is_output || self.stage.ledger.written_globals.borrow().is_empty())
     }
 }
 
@@ -263,7 +284,7 @@ impl Target for CTarget {
             match &self.settled {
                 Some((settled, failure)) if settled == start => Err(failure.clone()),
                 Some(_) => Ok(()),
-                None => self.run_mode(start, mode).map(drop),
+                None => self.run_mode(start, mode, Duration::MAX).map(drop),
             }
         } else {
             self.begin(start);
@@ -277,9 +298,19 @@ impl Target for CTarget {
             };
             // The engine has restated only its own part.
             run.restate_setup(|| start.clone());
+            // A few events are easier to follow when they are shown.
+            run.weigh(start.events.min(3) * 2);
             self.reworded(outcome)
         };
-        outcome.or_else(|failure| if self.is_new(&failure) { Err(failure) } else { Ok(()) })
+        match outcome {
+            Err(Failure::Infrastructure(cause)) if cause == OUT_OF_TIME => Ok(()),
+            Err(failure) if self.is_new(&failure) => {
+                // Shrinking has a limit of its own.
+                guard::set_time_left(None);
+                Err(failure)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn situations(&self) -> Vec<Situation> {
@@ -290,17 +321,37 @@ impl Target for CTarget {
         self.time_warp.max_steps()
     }
 
+    /// Moves events between the head start and the first steps.
     fn simplify(&self, Case { setup: start, steps }: &CCase) -> Vec<CCase> {
-        let steps: Option<Vec<_>> = steps.iter().map(|step| step.in_order()).collect();
-        let in_order = steps.filter(|_| start.engine == Engine::Reversibility);
-        let own = in_order.map(|steps| Case { setup: start.schedule.clone(), steps });
-        let simpler = own.into_iter().flat_map(|case| self.reversibility.simplify(&case));
+        let case =
+            |events, steps: Vec<Step>| Case { setup: Start { events, ..start.clone() }, steps };
+        let in_order = |events| match start.engine {
+            Engine::TimeWarp => vec![Step::Warped(TimeWarpStep::Advance(events))],
+            _ => vec![Step::InOrder(ReversibilityStep::Run(events))],
+        };
+        let mut simpler = Vec::new();
+        if let events @ 1..=3 = start.events {
+            simpler.push(case(0, [&in_order(events as u16), &steps[..]].concat()));
+        }
+        for first in (1..steps.len().min(8)).rev() {
+            let events = steps[..first].iter().map(|step| u64::from(step.events())).sum::<u64>();
+            simpler.push(case(start.events.saturating_add(events), steps[first..].into()));
+        }
+        let events = steps.first().map_or(0, |step| step.events());
+        for kept in
+            [2, 3, 4, 8, 16, events / 2].into_iter().filter(|&kept| (1..events).contains(&kept))
+        {
+            let skipped = start.events.saturating_add((events - kept).into());
+            simpler.push(case(skipped, [&in_order(kept), &steps[1..]].concat()));
+        }
+        if let Some(steps) = steps.iter().map(|step| step.in_order()).collect() {
+            let own = self.reversibility.simplify(&Case { setup: start.schedule.clone(), steps });
+            let steps =
+                own.into_iter().map(|own| own.steps.into_iter().map(Step::InOrder).collect());
+            simpler.extend(steps.map(|steps| case(start.events, steps)));
+        }
+        simpler.retain(|_| start.engine.mode().is_none());
         simpler
-            .map(|case| Case {
-                setup: start.clone(),
-                steps: case.steps.into_iter().map(Step::InOrder).collect(),
-            })
-            .collect()
     }
 
     fn repeatable(&self) -> bool {

@@ -139,10 +139,16 @@ impl CCheckpoints {
             return Lines::new();
         };
         let diff = Diff::new(old, &now, kind.state);
+        // What no undo has left stale must be as in a run with no undos.
         let is_strict = |change: &Change| {
-            change.nature == Nature::Value
-                && is_firm(&diff, change)
-                && !stage.ledger.dead_slots.borrow().contains(change.key)
+            let is_comparable = match change.nature {
+                Nature::Value if is_firm(&diff, change) => true,
+                Nature::Value | Nature::Presence => {
+                    !stage.ledger.is_reshaped.get() && change.leaf.kind.is_some()
+                }
+                _ => false,
+            };
+            is_comparable && !stage.ledger.stale.borrow().contains(change.key)
         };
         // With other events' residue about, only what both runs wrote must agree.
         let is_written_twice = |change: &Change| {

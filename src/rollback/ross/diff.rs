@@ -153,6 +153,8 @@ impl<'a> Diff<'a> {
             }
             [Plain(0), Object(..)] => (Some(Nature::Presence), Ordering::Greater),
             [Object(..), Plain(0)] => (Some(Nature::Presence), Ordering::Less),
+            // It may have dangled, and its block have gone to another LP.
+            [Elsewhere, Plain(0)] => (Some(Nature::Presence), Ordering::Equal),
             [Object(..), Freed] => (Some(Nature::Dangling), Ordering::Equal),
             [Freed, _] | [_, Freed] | [Elsewhere | Object(..), Elsewhere | Object(..)] => {
                 return None;
@@ -212,6 +214,26 @@ impl<'a> Diff<'a> {
     pub fn targets(&self, change: &Change) -> [Target; 2] {
         let (objects, word) = (self.pairs[change.pair].objects, change.leaf.bits.start / 64);
         [0, 1].map(|side| self.images[side].target(objects[side], word))
+    }
+
+    /// Whether a pointer leads to a new block in place of one that has been freed.
+    pub fn is_renewed(&self, change: &Change) -> bool {
+        let [old, new] = self.images;
+        matches!(self.targets(change), [Target::Object(a, _), Target::Object(b, _)]
+        if new.objects[b].serial > old.serial && new.block(old.objects[a].serial).is_none())
+    }
+
+    /// Whether two pointers of the state have changed places, as those of a double buffer do.
+    pub fn is_exchanged(&self, change: &Change) -> bool {
+        let words = |bits: &Range<usize>| self.images.map(|image| bits_of(&image.words, bits));
+        let [was, is] = words(&change.leaf.bits);
+        (0..self.images[0].contents(0).len())
+            .any(|word| words(&(word * 64..word * 64 + 64)) == [is, was])
+            && change.nature == Nature::Moved
+    }
+
+    pub fn has_resized(&self) -> bool {
+        self.pairs.iter().any(|pair| pair.growth.is_ne())
     }
 
     /// Whether the field of one `side` was written since `earlier`, or is in a newer block.

@@ -52,8 +52,9 @@ impl Globals {
     /// Whether it is time to watch an event again, if each earns `allowance` bytes.
     #[inline(always)]
     pub fn is_due(&self, allowance: usize) -> bool {
+        const OVERHEAD: usize = 512;
         let credit = self.credit.get().saturating_add(allowance);
-        let left = credit.checked_sub(self.span.len());
+        let left = credit.checked_sub(self.span.len() + OVERHEAD);
         self.credit.set(left.unwrap_or(credit));
         left.is_some()
     }

@@ -108,8 +108,9 @@ pub fn start_ticking() {
     unsafe { ualarm(TICK.as_micros() as c_int, TICK.as_micros() as c_int) };
 }
 
-/// Makes [`is_late`] true from `deadline` on.
-pub fn set_deadline(deadline: Option<Instant>) {
+/// Makes [`is_late`] true after `time`.
+pub fn set_time_left(time: Option<Duration>) {
+    let deadline = time.and_then(|time| Instant::now().checked_add(time));
     WATCH.set(Watch { deadline, ..WATCH.get() });
     IS_LATE.store(false, Relaxed);
 }

@@ -21,6 +21,8 @@ const PREFERRED_BASE: u64 = 0x2b5a_7c00_0000;
 /// After each block, so that a pointer to its end is within its room, and an overrun shows.
 const GAP: usize = 16;
 const SPOILT: u8 = 0xdd;
+/// A model may never touch most of a range this long, and then neither do we.
+const LARGE: usize = 1 << 20;
 
 /// Who allocated a block, or was sent it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -188,7 +190,7 @@ impl Heap {
             return;
         }
         block.is_live = false;
-        block.fill(0, SPOILT);
+        Block { room: block.room.min(LARGE), ..*block }.fill(0, SPOILT);
         self.free.entry(block.room).or_default().push_back(index);
     }
 
@@ -227,7 +229,11 @@ impl SavedHeap {
             // SAFETY: both ranges are within the reserved one.
             unsafe {
                 ptr::copy(contents.as_ptr(), base as *mut u64, contents.len());
-                ptr::write_bytes(saved.top as *mut u8, 0, used);
+                let near = (saved.top + LARGE).next_multiple_of(LARGE) - saved.top;
+                ptr::write_bytes(saved.top as *mut u8, 0, used.min(near));
+                if used > near {
+                    libc::madvise((saved.top + near) as _, used - near, libc::MADV_DONTNEED);
+                }
             }
             heap.blocks.clone_from(&saved.blocks);
             heap.free.clone_from(&saved.free);

@@ -31,8 +31,8 @@ pub fn program() -> &'static Program {
 pub fn load(job: &'static Job) -> Result<&'static Program, String> {
     let bytes = job.mebibytes.saturating_mul(1 << 20);
     heap::reserve(bytes as usize)?;
-    // The model's heap, a copy of it, and as much again for the engine.
-    for (resource, limit) in [(Resource::Data, bytes.saturating_mul(3)), (Resource::Core, 0)] {
+    // The model's heap, and as much again for the engine.
+    for (resource, limit) in [(Resource::Data, bytes.saturating_mul(2)), (Resource::Core, 0)] {
         _ = setrlimit(resource, Rlimit { current: Some(limit), ..getrlimit(resource) });
     }
     let failed = |error: &dyn std::fmt::Display| format!("cannot load the model: {error}");
@@ -72,17 +72,16 @@ impl Program {
         // SAFETY: nothing else changes the environment.
         let arguments = [words.len() - 1, words.as_mut_ptr() as usize, unsafe { environ } as _, 0];
         let ended = guard::call(self.main, arguments, Patience::Main);
-        let printed = files::last_lines(10);
+        self.job.reply(&Reply::Printed(files::last_lines(10)));
         let detail = match ended {
             Ok(status) => format!("it returned {}", status as i32),
             Err(Failure::Violation(violation)) => violation.detail,
             Err(other) => other.to_string(),
         };
         if !search::has_run() {
-            self.job.reply(&Reply::Printed(printed));
             return Err(format!("`main` ended before `tw_run`: {detail}"));
         }
-        self.job.reply(&Reply::Printed(printed));
+
         match detail.starts_with("it returned") || detail.starts_with("a call of exit") {
             true => Ok(()),
             false => Err(format!("`main` failed after `tw_run`: {detail}")),

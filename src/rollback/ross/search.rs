@@ -1,27 +1,29 @@
 //! What happens inside `tw_run`: one mode, a replay, or the search for every distinct fault.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
-
 use super::bridge::CSetup;
-use super::cases::{CCase, CTarget, Engine, Known, PLAN, Plan, Start, Step};
+use super::cases::{CCase, CTarget, Engine, Known, PLAN, Plan, Start, Step, is_of_state};
 use super::guard::{self, Refusal};
-use super::model::{COMMITS, LANDMARKS};
+use super::model::{COMMITS, LANDMARKS, STARTUP};
 use super::program::program;
 use super::stage::{self, Stage};
-use super::{DEFAULT_TIME, Job, Reply, coverage, files};
+use super::{DEFAULT_TIME, Job, Reply, coverage, diagnosis, files};
 use crate::printable::counted;
-use crate::rollback::{Mode, ReversibilityStep, laws};
-use crate::{Case, Error, Failure, Finding, Harness, Run, Summary, Target, Violation};
+use crate::rollback::{Mode, ReversibilityStep};
+use crate::{Case, Error, Failure, Finding, Harness, Summary};
 
 const MOST_FINDINGS: usize = 12;
 /// A fault that a whole run meets later than this is not shrunk, since each try would be slow.
 const MOST_SHRUNK_EVENTS: u64 = 300_000;
 /// Cases reach this far by their own steps.
 const NEAR: u64 = 256;
+/// A model that takes longer than this to start is too large to be run hundreds of times.
+const SLOW_STARTUP: Duration = Duration::from_millis(60);
+const STARTUPS_IN_A_SEARCH: u32 = 20;
+/// How long past the end of the search a case may run.
+const GRACE: Duration = Duration::from_secs(1);
 const LONGEST_TURN: Duration = Duration::from_secs(2);
 
 /// The fuzzed engines take turns: each with its share, and whether it starts late in the run.
@@ -129,14 +131,23 @@ impl Search {
             if std::mem::take(&mut is_check_owed) {
                 self.run_whole(Engine::RollbackCheck, Some((left / 4).max(least)))?;
                 coverage::forget();
+            } else if STARTUP.get() > SLOW_STARTUP && STARTUP.get() * STARTUPS_IN_A_SEARCH > time {
+                self.summary.notes.push(format!(
+        "only the rollback check has run: each fuzzed case would take {:.1} s or more to start, so \
+         use fewer LPs or a longer --time",
+        2.0 * STARTUP.get().as_secs_f64()
+    ));
+                break;
             } else if !left.is_zero() || turns_owed > 0 {
                 let (engine, is_late, share) = TURNS[turn % TURNS.len()];
                 if self.plan(engine, is_late) {
                     let length = round.mul_f64(share).min(left.max(least / 2));
+                    guard::set_time_left(Some(length + left + GRACE));
                     let harness = self.harness(self.target()).seed(seeds.u64(..)).time(length);
                     let summary =
                         harness.guide(&mut corpora[turn % TURNS.len()], coverage::take_news)?;
-                    self.absorb(summary);
+                    guard::set_time_left(None);
+                    self.absorb(summary, true);
                     turns_owed = turns_owed.saturating_sub(1);
                 }
                 turn += 1;
@@ -167,9 +178,9 @@ impl Search {
         let (mut target, mode) = (self.target(), engine.mode().unwrap_or(Mode::RollbackCheck));
         LANDMARKS.take();
         coverage::forget();
-        guard::set_deadline(time.and_then(|time| Instant::now().checked_add(time)));
-        let outcome = target.run_mode(&self.start(engine, u64::MAX), mode);
-        guard::set_deadline(None);
+
+        let outcome =
+            target.run_mode(&self.start(engine, u64::MAX), mode, time.unwrap_or(Duration::MAX));
         self.summary.cases += 1;
         self.checked = self.checked.max(Some(*outcome.as_ref().unwrap_or(&(COMMITS.get(), false))));
         let failure = match outcome {
@@ -180,18 +191,21 @@ impl Search {
         files::begin_search();
         files::show_printing(false);
         let (events, found) = (COMMITS.get(), self.known.faults.len());
-        if events <= MOST_SHRUNK_EVENTS {
+        if events <= MOST_SHRUNK_EVENTS && STARTUP.get() < SLOW_STARTUP {
             self.plan(Engine::Reversibility, false);
             let summary =
                 self.harness(self.target()).check_cases(self.reenactments(engine, events))?;
-            self.absorb(Summary { violations: summary.violations, ..Summary::default() });
+            self.absorb(Summary { violations: summary.violations, ..Summary::default() }, true);
         }
         if self.known.faults.len() == found {
             let setup =
                 self.start(engine, if mode == Mode::UndoAll { u32::MAX.into() } else { events });
             target.settled = Some((setup.clone(), failure));
             let summary = self.harness(target).check_cases([CCase { setup, steps: Vec::new() }])?;
-            self.absorb(Summary { violations: summary.violations, ..Summary::default() });
+            self.absorb(
+                Summary { violations: summary.violations, ..Summary::default() },
+                events <= MOST_SHRUNK_EVENTS && STARTUP.get() < GRACE,
+            );
         }
         Ok(())
     }
@@ -217,63 +231,23 @@ impl Search {
         }
     }
 
-    fn absorb(&mut self, mut summary: Summary) {
+    fn absorb(&mut self, mut summary: Summary, may_rerun: bool) {
         for mut finding in std::mem::take(&mut summary.violations) {
-            self.diagnose(&mut finding);
+            self.diagnose(&mut finding, may_rerun);
             self.known.faults.push(finding.violation.clone());
             self.job.reply(&Reply::Found(finding));
         }
         self.summary.merge(summary);
     }
 
-    /// Finds the least that must be put back after each undo to cure a fault, and sets that aside.
-    fn diagnose(&mut self, finding: &mut Finding) {
-        let (ledger, fault) = (&self.stage.ledger, &finding.violation);
-        let steps: Result<Vec<_>, _> = finding.steps.iter().map(Step::deserialize).collect();
-        let (Ok(start), Ok(steps)) = (Start::deserialize(&finding.setup), steps) else { return };
-        let is_of_state =
-            [laws::UNDO, laws::REDO, laws::SEQUENTIAL].iter().any(|law| law.name == fault.law);
-        let is_affordable = start.engine.mode().is_none() || start.events <= MOST_SHRUNK_EVENTS;
-        let target = self.target();
-        let fault_with = |cure: &[String]| -> Option<Violation> {
-            let start = Start { set_aside: [&start.set_aside, cure].concat(), ..start.clone() };
-            match crate::catch_panic(|| target.run(&start, &steps, &mut Run::default())) {
-                Err(Failure::Violation(fault)) => Some(*fault),
-                _ => None,
-            }
-        };
-        let mut cure = Vec::new();
-        if is_affordable && fault.law != crate::Law::HANG.name {
-            ledger.is_thorough.set(true);
-            ledger.suspects.replace(Some(BTreeSet::new()));
-            fault_with(&[]);
-            let suspects = ledger.suspects.take().unwrap_or_default();
-            ledger.is_thorough.set(false);
-            cure = cure_among(suspects.into_iter().collect(), fault, fault_with);
-        }
-        let culprits =
-            cure.iter().filter(|key| !fault.cause.ends_with(*key) && !key.ends_with("message"));
-        let culprits: Vec<_> = culprits.map(String::as_str).collect();
-        let globals: Vec<_> = ledger.written_globals.borrow().iter().copied().collect();
-        let is_shown =
-            fault.law == laws::UNDO.name && !culprits.iter().any(|key| key.starts_with("global "));
-        if !culprits.is_empty() && !is_shown {
-            let culprits = culprits.join(", ");
-            finding.notes.push(format!("The cause is what an undo leaves changed: {culprits}."));
-        } else if cure.is_empty() && fault.law == laws::SEQUENTIAL.name && !globals.is_empty() {
-            let globals = globals.join(", ");
-            finding
-                .notes
-                .push(format!("Events write {globals}, in an order that the schedule decides."));
-        }
-        if !start.set_aside.is_empty() {
-            let earlier = start.set_aside.join(", ");
-            finding.notes.push(format!(
-                "This case puts back {earlier} after each undo, to get past an earlier fault."
-            ));
-        }
+    /// Sets aside what causes a fault, where that can be found.
+    fn diagnose(&mut self, finding: &mut Finding, is_affordable: bool) {
+        let cure = is_affordable.then(|| diagnosis::cure(self.stage, &self.target(), finding));
+        let mut cure = cure.unwrap_or_default();
+        finding.notes.extend(diagnosis::notes(self.stage, finding, &cure));
+        // Putting a global back does not stop other LPs from seeing it out of order.
         self.known.is_tangled |=
-            is_of_state && (cure.is_empty() || cure.iter().any(|key| key.starts_with("global ")));
+            is_of_state(&finding.violation) && (cure.is_empty() || diagnosis::has_global(&cure));
         cure.retain(|key| !self.set_aside.contains(key));
         self.set_aside.extend(cure);
     }
@@ -306,24 +280,4 @@ impl Search {
         }
         self.job.reply(&Reply::Progress(summary));
     }
-}
-
-/// The fewest of `suspects` that do as well as all of them, if all of them get past `fault`.
-fn cure_among(
-    mut suspects: Vec<String>,
-    fault: &Violation,
-    fault_with: impl Fn(&[String]) -> Option<Violation>,
-) -> Vec<String> {
-    let name = |fault: Option<Violation>| fault.map(|fault| (fault.law, fault.cause));
-    let best = name(fault_with(&suspects));
-    if best == name(Some(fault.clone())) {
-        return Vec::new();
-    }
-    for index in (0..suspects.len()).rev() {
-        let dropped = suspects.remove(index);
-        if name(fault_with(&suspects)) != best {
-            suspects.insert(index, dropped);
-        }
-    }
-    suspects
 }

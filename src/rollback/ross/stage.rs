@@ -13,7 +13,7 @@ use super::image::Image;
 use super::program::program;
 use super::residue::Ledger;
 use super::types::TypeId;
-use super::{coverage, files, model};
+use super::{coverage, files, requests};
 use crate::Failure;
 
 /// One `tw_lptype`.
@@ -185,7 +185,7 @@ impl Stage {
             self.globals.restore();
             self.heap.restore();
             files::reset();
-            model::forget_events();
+            requests::forget_events();
             self.latest.take();
         }
     }

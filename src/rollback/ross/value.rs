@@ -108,7 +108,9 @@ impl<'a> Value<'a> {
         if matches!(types.shape(kind), Shape::Character) {
             let text: Vec<u8> = (0..count).map(|index| item(index).raw() as u8).collect();
             let text = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-            return write!(f, "\"{}\"", text.escape_ascii());
+            if text.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace()) {
+                return write!(f, "\"{}\"", text.escape_ascii());
+            }
         }
         let used = (0..count).rposition(|index| !item(index).is_zero()).map_or(1, |last| last + 1);
         let shown = if self.detail == Detail::All { used } else { used.min(8) }.min(count);

@@ -1,5 +1,5 @@
 /* An entry is left in a table on the heap, which shows once its event is cancelled or delayed.
-   finds: rollback.sequential: senders.heard */
+   finds: rollback: senders.heard */
 #include "../zoo.h"
 
 struct senders { char heard[64]; };

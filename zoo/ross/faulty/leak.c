@@ -1,5 +1,5 @@
 /* An undone job is unlinked and not freed.
-   finds: rollback.leak: leak.c:11 in insert */
+   finds: rollback.leak: leak.c:10 in insert */
 #include "../zoo.h"
 
 struct job { int size; struct job *next; };

@@ -14,7 +14,7 @@ fn names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The names of ROSS and of MPI that the compiler or the linker could not find.
-pub fn unsupported(complaint: &str) -> BTreeSet<&str> {
+pub fn unsupported(complaint: &str) -> BTreeSet<String> {
     const MISSING: [&str; 6] = [
         "undefined reference",
         "undefined symbol",
@@ -27,10 +27,16 @@ pub fn unsupported(complaint: &str) -> BTreeSet<&str> {
     let lines = complaint.lines().filter(|line| MISSING.iter().any(|words| line.contains(words)));
     // What precedes the last colon is the place.
     let found = lines.flat_map(|line| names(line.rsplit(": ").next().unwrap_or(line)));
+    let is_theirs = |name: &&str| PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+    let members = complaint.lines().filter_map(|line| {
+        let line = line.rsplit(": ").next()?;
+        let member = line.split_once("no member named '")?.1.split('\'').next()?;
+        Some(format!("{}.{member}", names(line).find(is_theirs)?))
+    });
     found
-        .filter(|name| {
-            PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !ours.contains(name)
-        })
+        .filter(|name| is_theirs(name) && !ours.contains(name))
+        .map(String::from)
+        .chain(members)
         .collect()
 }
 

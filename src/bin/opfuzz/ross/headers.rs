@@ -49,7 +49,7 @@ fn configure(template: &str) -> String {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["#cmakedefine01", name] => format!("#define {name} 0\n"),
             ["#cmakedefine", ..] => "\n".into(),
-            _ if line.matches('@').count() % 2 == 0 => {
+            _ if line.matches('@').count().is_multiple_of(2) => {
                 line.split('@').step_by(2).chain(["\n"]).collect()
             }
             _ => format!("{line}\n"),

@@ -13,7 +13,7 @@ use std::{env, thread};
 
 use anyhow::{Context, Result, bail};
 use opfuzz::Summary;
-use opfuzz::entry::{Limits, Request};
+use opfuzz::entry::Request;
 use opfuzz::printable::{clipped, counted};
 use opfuzz::rollback::ross::{DEFAULT_TIME, JOB_VARIABLE, Job, Reply};
 
@@ -21,6 +21,10 @@ use crate::process::{self, Group};
 use crate::progress::Progress;
 use compile::Build;
 
+/// Models often allocate far more than they touch.
+const DEFAULT_MEBIBYTES: u64 = 8192;
+/// What Rust says as it gives up.
+const OUT_OF_MEMORY: &str = "memory allocation of";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
@@ -49,7 +53,7 @@ pub struct Options {
     /// Check each memory access, and catch undefined behaviour
     #[arg(long)]
     sanitize: bool,
-    /// Repeat an earlier search [default: fresh]
+    /// Seed the search [default: fresh]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// The C compiler [default: $CC, or else clang, cc or gcc]
@@ -65,7 +69,7 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS", value_parser = crate::seconds)]
     timeout: Option<Duration>,
     /// A model that allocates more is a violation
-    #[arg(long, value_name = "MIB", default_value_t = Limits::default().mebibytes)]
+    #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MEBIBYTES, value_parser = clap::value_parser!(u64).range(16..))]
     memory: u64,
     /// The model's own options. With --synch=1, 4 or 6, only that mode runs
     #[arg(last = true, value_name = "MODEL OPTIONS")]
@@ -96,7 +100,7 @@ impl Options {
         }
         self.cc.iter().for_each(|compiler| add("--cc", compiler.clone()));
         self.timeout.iter().for_each(|time| add("--timeout", time.as_secs_f64().to_string()));
-        if self.memory != Limits::default().mebibytes {
+        if self.memory != DEFAULT_MEBIBYTES {
             add("--memory", self.memory.to_string());
         }
         add("--replay", text(case));
@@ -130,17 +134,20 @@ pub fn run(options: &Options, json: bool) -> Result<ExitCode> {
     }
     let mut heard = Heard::default();
     let mut log = attempt(options, options.sanitize, json, &mut heard)?;
-    if heard.end.is_none() && !options.sanitize && !log.contains("memory allocation of") {
+    if heard.end.is_none() && !options.sanitize && !log.contains(OUT_OF_MEMORY) {
         eprintln!("the model's process has died; trying again with --sanitize");
         log = attempt(options, true, json, &mut heard)?;
     }
     let Heard { mut summary, net_events, printed, has_helped, end } = heard;
     printed.lines().for_each(|line| eprintln!("model: {}", clipped(line, 200)));
-    let death = || {
-        let last = log.lines().rfind(|line| !line.starts_with("note:")).unwrap_or_default();
-        Err(format!(
-            "the model's process has died, by a stray write or for lack of --memory: {last}"
-        ))
+    let death = || match log.contains(OUT_OF_MEMORY) {
+        true => {
+            Err("the engine is out of memory: use fewer LPs or events, or raise --memory".into())
+        }
+        false => Err(format!(
+            "the model has damaged or ended its process. {}",
+            log.lines().last().unwrap_or_default()
+        )),
     };
     match end.unwrap_or_else(death) {
         Err(error) if summary.violations.is_empty() => {

@@ -12,7 +12,7 @@ struct opfuzz_host opfuzz_host;
 
 static tw_event no_event;
 static tw_pe the_pe = {.cur_event = &no_event};
-static unsigned synch, kps = 16, seeds[4];
+static unsigned synch, seeds[4];
 
 tw_synch g_tw_synchronization_protocol;
 tw_lp_map g_tw_mapping;
@@ -36,6 +36,7 @@ FILE *g_tw_csv;
 MPI_Comm MPI_COMM_ROSS = MPI_COMM_WORLD;
 st_model_types *g_st_model_types;
 int g_st_ev_trace, g_st_model_stats, g_st_engine_stats, g_st_use_analysis_lps;
+WEAK unsigned nkp_per_pe = 16;
 WEAK tw_peid g_tw_npe = 1;
 WEAK unsigned g_tw_memory_nqueues;
 
@@ -71,7 +72,7 @@ static const tw_optdef kernel_options[] = {
     TWOPT_GROUP("Kernel"),
     TWOPT_UINT("synch", synch, "run only this mode: 1 sequential, 4 undo all, 6 rollback check"),
     TWOPT_DOUBLE("end", g_tw_ts_end, "the end time"),
-    TWOPT_UINT("nkp", kps, "kernel processes"),
+    TWOPT_UINT("nkp", nkp_per_pe, "kernel processes"),
     TWOPT_DOUBLE("cons-lookahead", g_tw_lookahead, "g_tw_lookahead"),
     TWOPT_UINT("rng-seed1", seeds[0], "the first of four seeds"),
     TWOPT_UINT("rng-seed2", seeds[1], "the second"),
@@ -117,7 +118,7 @@ void opfuzz_define_lps(tw_lpid count, size_t message_size) {
     if (!count) stop("tw_define_lps: a model needs at least one LP");
     g_tw_nlp = g_tw_total_lps = count;
     g_tw_msg_sz = message_size;
-    if (g_tw_nkp <= 1) g_tw_nkp = ROSS_MAX(kps, 1);
+    if (g_tw_nkp <= 1) g_tw_nkp = ROSS_MAX(nkp_per_pe, 1);
     g_tw_kp = zeroed(sizeof *g_tw_kp, g_tw_nkp, CALLER);
     g_tw_lp = zeroed(sizeof *g_tw_lp, count, CALLER);
     if (g_tw_mapping == CUSTOM) {

@@ -1,0 +1,72 @@
+//! Tells a dead slot of an array in an LP's state from a live one.
+
+use super::diff::{Change, Diff};
+use super::image::Image;
+use super::program::program;
+use super::types::{Leaf, Shape, Step, TypeId, bits_of};
+use super::value::Value;
+
+/// Whether the forward handler wrote `slot` as it moved a cursor over it, or as it marked it as
+/// used, and the undo has taken that back.
+pub fn is_dead(slot: &Change, undo: &Diff, forward: &Diff, state: Option<TypeId>) -> bool {
+    let is_restored = |moved: &&Change| {
+        let is_same = |left: &Change| left.is_inline() && left.leaf.bits == moved.leaf.bits;
+        moved.is_inline() && !undo.changes.iter().any(is_same)
+    };
+    let bases = small_numbers(undo.images[0], state);
+    let explains = |moved: &Change| {
+        let root = undo.images[0].objects[0].address;
+        let address = (root + slot.leaf.bits.start / 8) as i128;
+        let [was, is] =
+            [0, 1].map(|side| bits_of(&forward.images[side].words, &moved.leaf.bits) as i128);
+        if matches!(program().debug.types.shape(moved.leaf.kind), Shape::Pointer(_)) {
+            let item = slot.leaf.record.len().max(slot.leaf.bits.len()) as i128 / 8;
+            let is_near = |pointer: i128| (0..item).contains(&(address - pointer));
+            if is_near(was) || is_near(is) {
+                return true;
+            }
+        }
+        let numbers = forward.integers(moved);
+        let is_vacant = was == 0 || numbers[0] == Some(-1);
+        slot.leaf.indexes().any(|(index, length)| {
+            let is_flag = is_vacant && moved.leaf.indexes().last() == Some((index, length));
+            let [Some(was), Some(is)] = numbers else { return is_flag };
+            let (index, length, steps) = (index as i128, length as i128, (is - was).abs());
+            let passes = |base: i128| (index - base - was.min(is)).rem_euclid(length) < steps;
+            let is_base =
+                |&&(bit, base): &&(usize, i128)| bit != moved.leaf.bits.start && base < length;
+            is_flag
+                || index == was
+                || index == is
+                || steps < length
+                    && (passes(0) || bases.iter().filter(is_base).any(|base| passes(base.1)))
+                || steps == 1 && length == 1
+        })
+    };
+    is_past_text(slot, undo.images[0]) || forward.changes.iter().filter(is_restored).any(explains)
+}
+
+/// The positive numbers of a state that could be the head of a ring, each with its place.
+fn small_numbers(image: &Image, state: Option<TypeId>) -> Vec<(usize, i128)> {
+    const MOST_BYTES: usize = 1 << 16;
+    let (types, size) = (&program().debug.types, image.objects[0].size);
+    let (mut numbers, mut bit) = (Vec::new(), 0);
+    while bit < size.min(MOST_BYTES) * 8 {
+        let leaf = types.leaf((state, size), bit, false);
+        bit = leaf.as_ref().map_or(bit + 8, |leaf| leaf.bits.end);
+        // The items of an array are data, unless it is short or they are structures.
+        let is_item = |leaf: &Leaf| matches!(leaf.steps.last(), Some(Step::Index(_, 9..)));
+        let Some(leaf) = leaf.filter(|leaf| !is_item(leaf)) else { continue };
+        let number = Value::at(image, 0, leaf.kind, leaf.bits.clone()).integer();
+        numbers.extend(number.filter(|&number| number > 0).map(|number| (leaf.bits.start, number)));
+    }
+    numbers
+}
+
+fn is_past_text(slot: &Change, image: &Image) -> bool {
+    let is_text = matches!(program().debug.types.shape(slot.leaf.kind), Shape::Character);
+    let (index, start) =
+        (slot.leaf.indexes().last().map_or(0, |(index, _)| index), slot.leaf.bits.start);
+    let byte = |back: usize| bits_of(&image.words, &(start - 8 * back..start - 8 * back + 8));
+    is_text && index * 8 <= start && (1..=index).any(|back| byte(back) == 0)
+}
