@@ -135,3 +135,47 @@ fn only_one_model_exists_at_a_time() {
     });
     search(target.checkpoints(Projection(|_: &Rc<()>| ())), 20).assert_passed();
 }
+
+/// Passes a ball once a second, and forgets to undo its count from time 5,000 on.
+struct Tiring {
+    head_start: u64,
+}
+
+impl Model for Tiring {
+    type State = u32;
+    type Message = ();
+    type Undo = ();
+
+    fn lps(&self) -> usize {
+        2
+    }
+
+    fn head_start(&self) -> u64 {
+        self.head_start
+    }
+
+    fn init(&self, lp: &mut Lp<()>) -> u32 {
+        if lp.id() == 0 {
+            lp.send(1, 1.0, ());
+        }
+        0
+    }
+
+    fn forward(&self, passes: &mut u32, _: &mut Event<()>, lp: &mut Lp<()>) {
+        *passes += 1;
+        lp.send(1 - lp.id(), 1.0, ());
+    }
+
+    fn reverse(&self, passes: &mut u32, _: &mut Event<()>, lp: &mut Lp<()>) {
+        *passes -= u32::from(lp.now() < 5000.0);
+    }
+}
+
+#[test]
+fn a_head_start_reaches_a_late_fault() {
+    let with = |head_start| search(TimeWarp::new(move |_| Tiring { head_start }), 20);
+    with(500).assert_passed();
+    let finding = &with(4999).violations[0];
+    assert_eq!(finding.violation.law, "rollback.undo");
+    assert_eq!(finding.trace.resolved[0].action, "4,999 events in order");
+}

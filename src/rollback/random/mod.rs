@@ -78,11 +78,20 @@ impl Stream {
     /// Goes on from `cursor`, which may be another stream's.
     #[cfg(feature = "ross")]
     #[inline(always)]
-    pub(super) fn resume(&mut self, cursor: Cursor) {
+    pub(super) fn resume(&mut self, cursor: &Cursor) {
+        if *cursor != (Cursor { position: cursor.position, ..self.cursor }) {
+            self.restart(cursor);
+        }
+        self.cursor.position = cursor.position;
+    }
+
+    #[cfg(feature = "ross")]
+    #[cold]
+    fn restart(&mut self, cursor: &Cursor) {
         if cursor.origin != self.cursor.origin {
             self.generator = Generator::new(cursor.origin);
         }
-        self.cursor = cursor;
+        self.cursor = *cursor;
     }
 
     /// The generator's four parts.

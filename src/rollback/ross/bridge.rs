@@ -1,5 +1,6 @@
 //! The structures of `ross.h`, and the table of `opfuzz-host.h`.
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_uint, c_ulong, c_void};
 
 use super::{coverage, files, guard, heap, options, requests, search, stage, streams};
@@ -25,6 +26,12 @@ pub struct CEvent {
     pub sender: *mut CLp,
     pub bits: u32,
     pub times_sent: c_uint,
+    /// The clock of the handler that made it.
+    pub maker: u64,
+    pub next_buffer: *mut CEvent,
+    pub next_sent: *mut CEvent,
+    /// Keeps the message aligned for any type.
+    pub unused: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -46,8 +53,9 @@ pub struct CLp {
     pub gid: u64,
     pub state: *mut u8,
     pub kind: *const CLpType,
-    pub streams: *mut CStream,
-    pub stream_count: usize,
+    /// A handler may set these two.
+    pub streams: Cell<*mut CStream>,
+    pub stream_count: Cell<usize>,
 }
 
 #[derive(Clone, Copy, Default)]

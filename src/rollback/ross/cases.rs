@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checkpoints::CCheckpoints;
 use super::model::{CModel, COMMITS, OUT_OF_TIME, Plot};
+use super::program::program;
 use super::stage::Stage;
 use super::{coverage, files, guard};
 use crate::printable::counted;
@@ -206,6 +207,8 @@ impl CTarget {
         ledger.stale.borrow_mut().clear();
         ledger.is_reshaped.set(false);
         ledger.is_fuzzing.set(start.engine.mode().is_none());
+        let is_ignoring = !program().job.ignore.is_empty();
+        ledger.needs_fields.set(ledger.is_fuzzing.get() || ledger.is_careful() || is_ignoring);
         self.stage.hook_failure.take();
         let (head_start, is_reseeded) = (start.events, start.schedule.seed != 0);
         self.current.set(Plot { head_start, is_reseeded, is_compared: true, time: None });

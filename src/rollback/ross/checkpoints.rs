@@ -5,14 +5,14 @@ use std::cmp::Ordering;
 use std::fmt::{self, Debug};
 use std::rc::Rc;
 
-use super::bridge::Function;
+use super::bridge::{CLp, Function};
 use super::diff::{Change, Diff, Nature};
 use super::files;
 use super::guard::{self, Patience};
 use super::heap::{OWNER, Owner};
 use super::image::Image;
 use super::model::{CModel, State};
-use super::program::program;
+
 use super::residue::{Lines, is_firm};
 use super::stage::{Kind, Stage};
 use crate::rollback::check::outline::one_line;
@@ -20,19 +20,30 @@ use crate::rollback::{After, Checkpoints};
 
 pub struct CCheckpoints {
     stage: &'static Stage,
-    /// Storage that the model's checkpoints have used.
-    spare: RefCell<Vec<Vec<u128>>>,
+    /// The length of the storage for one of the model's own checkpoints.
+    room: usize,
+    spare: RefCell<Vec<Storage>>,
 }
+
+/// What the model's own `save_lp` has written, or a copy of the state for its `check_lps`.
+type Storage = Box<[u128]>;
 
 pub struct Checkpoint {
     index: usize,
+    kind: &'static Kind,
     /// How many handlers the LP had run.
     calls: u64,
     image: Option<Rc<Image>>,
     /// If it was saved after a forward handler: the image before that.
     origin: Option<Rc<Image>>,
-    /// What the model's own `save_lp` has written, or a copy of the state for its `check_lps`.
-    storage: Vec<u128>,
+    storage: Option<Storage>,
+}
+
+impl Checkpoint {
+    #[inline(always)]
+    fn address(&self) -> usize {
+        self.storage.as_ref().map_or(0, |storage| storage.as_ptr() as usize)
+    }
 }
 
 impl Debug for Checkpoint {
@@ -47,7 +58,7 @@ fn call_hook(stage: &Stage, hook: Function, arguments: [usize; 4]) -> Option<u32
     let outer = OWNER.replace(Owner::Checkpointer);
     let result = guard::call(hook, arguments, Patience::Event);
     OWNER.set(outer);
-    result.map_err(|failure| stage.hook_failure.set(Some(failure))).ok()
+    result.map_err(|failure| stage.hook_failure.replace(Some(failure))).ok()
 }
 
 /// What one of the model's print functions says, if it has that function.
@@ -58,28 +69,31 @@ pub fn printed(stage: &Stage, hook: Function, [a, b]: [usize; 2]) -> Option<Stri
 
 impl CCheckpoints {
     pub fn new(stage: &'static Stage) -> Self {
-        Self { stage, spare: RefCell::default() }
+        let sizes = stage.kinds.iter().map(|kind| kind.handlers.state_size.max(kind.hooks.size));
+        Self {
+            stage,
+            room: sizes.max().unwrap_or(0).div_ceil(16).max(1),
+            spare: RefCell::default(),
+        }
     }
 
     #[inline(always)]
-    fn store(&self, state: *const u8, kind: &Kind) -> Vec<u128> {
-        let mut storage = self.spare.borrow_mut().pop().unwrap_or_default();
-        let size = kind.handlers.state_size;
-        storage.clear();
-        storage.resize(size.max(kind.hooks.size).div_ceil(16).max(1), 0);
+    fn store(&self, state: *const u8, kind: &Kind) -> Storage {
+        let spare = self.spare.borrow_mut().pop();
+        let mut storage = spare.unwrap_or_else(|| vec![0; self.room].into());
         match kind.hooks.save {
             // SAFETY: the storage is at least as large as the state.
-            0 => unsafe { state.copy_to(storage.as_mut_ptr().cast(), size) },
+            0 => unsafe { state.copy_to(storage.as_mut_ptr().cast(), kind.handlers.state_size) },
             save => _ = call_hook(self.stage, save, [storage.as_mut_ptr() as _, state as _, 0, 0]),
         }
         storage
     }
 
     #[inline(always)]
-    fn passes_own_check(&self, saved: &Checkpoint) -> bool {
-        let (lp, kind) = self.stage.lp(saved.index);
-        let arguments = [saved.storage.as_ptr() as usize, lp.state as usize, 0, 0];
-        call_hook(self.stage, kind.hooks.check, arguments).is_none_or(|result| result as u8 != 0)
+    fn passes_own_check(&self, saved: &Checkpoint, lp: &CLp) -> bool {
+        let arguments = [saved.address(), lp.state as usize, 0, 0];
+        call_hook(self.stage, saved.kind.hooks.check, arguments)
+            .is_none_or(|result| result as u8 != 0)
     }
 
     /// The faults that the model's `check_lps` finds, by the fields that it is seen to check.
@@ -95,23 +109,23 @@ impl CCheckpoints {
             let (ignored, all): (Vec<_>, Vec<_>) = changes.partition(|c| diff.is_ignored(c));
             // A checkpoint from an earlier run may hold that run's addresses.
             let is_stale = after == After::SequentialRun && all.is_empty();
-            if is_stale || diff.while_reverted(&ignored, || self.passes_own_check(saved)) {
+            if is_stale || diff.while_reverted(&ignored, || self.passes_own_check(saved, lp)) {
                 return lines;
             }
             let is_noticed = |change: &&&Change| {
                 let others = ignored.iter().chain(&all).filter(|other| other.key != change.key);
                 !diff.while_reverted(&others.copied().collect::<Vec<_>>(), || {
-                    self.passes_own_check(saved)
+                    self.passes_own_check(saved, lp)
                 })
             };
             let noticed = all.iter().take(MOST_TRIED).filter(is_noticed);
             lines.extend(noticed.map(|change| line(&diff, change, after)));
-        } else if self.passes_own_check(saved) {
+        } else if self.passes_own_check(saved, lp) {
             return lines;
         }
         let mut add = |line: String| lines.push(("check_lps".into(), line));
         add("the model's check_lps says that the states differ".into());
-        let [state, storage] = [lp.state as usize, saved.storage.as_ptr() as usize];
+        let [state, storage] = [lp.state as usize, saved.address()];
         let hooks = [
             ("saved", kind.hooks.print_checkpoint, storage),
             ("now", kind.hooks.print_state, state),
@@ -183,31 +197,26 @@ impl Checkpoints<CModel> for CCheckpoints {
 
     #[inline(always)]
     fn save(&self, state: &State) -> Checkpoint {
-        let (stage, index) = (self.stage, state.index);
-        let (lp, kind) = stage.lp(index);
-        let has_check = kind.hooks.check != 0;
-        let needs_image = !has_check
-            || stage.ledger.is_fuzzing.get()
-            || stage.ledger.is_careful()
-            || !program().job.ignore.is_empty();
-        let needs_storage = has_check || kind.hooks.save != 0;
-        Checkpoint {
-            index,
-            calls: state.calls,
-            image: needs_image.then(|| stage.image(index)),
-            origin: state.origin.clone(),
-            storage: if needs_storage { self.store(lp.state, kind) } else { Vec::new() },
+        let (stage, &State { index, lp, kind, calls, .. }) = (self.stage, state);
+        for address in state.addresses {
+            // SAFETY: both are in the model's heap.
+            unsafe { (address as *const u8).read_volatile() };
         }
+        let has_check = kind.hooks.check != 0;
+        let image = (!has_check || stage.ledger.needs_fields.get()).then(|| stage.image(index));
+        let storage = (has_check || kind.hooks.save != 0).then(|| self.store(lp.state, kind));
+        Checkpoint { index, kind, calls, image, origin: state.origin.clone(), storage }
     }
 
     #[inline(always)]
     fn compare(&self, saved: &Checkpoint, state: &State, after: After) -> bool {
-        let has_check = self.stage.lp(state.index).1.hooks.check != 0;
         let is_identical =
             || saved.image.as_ref().is_some_and(|old| *old == self.stage.image(state.index));
         let is_same = match after {
             After::Commit => return is_identical(),
-            After::Undo | After::Redo if has_check => self.passes_own_check(saved),
+            After::Undo | After::Redo if saved.kind.hooks.check != 0 => {
+                self.passes_own_check(saved, state.lp)
+            }
             _ => is_identical(),
         };
         is_same || self.faults(saved, state, after).is_empty()
@@ -215,13 +224,15 @@ impl Checkpoints<CModel> for CCheckpoints {
 
     #[inline(always)]
     fn clean(&self, saved: &mut Checkpoint) {
-        if !saved.storage.is_empty() {
-            let hook = self.stage.lp(saved.index).1.hooks.clean;
-            if hook != 0 {
-                call_hook(self.stage, hook, [saved.storage.as_mut_ptr() as usize, 0, 0, 0]);
-            }
-            self.spare.borrow_mut().push(std::mem::take(&mut saved.storage));
+        let Some(mut storage) = saved.storage.take() else { return };
+        if saved.kind.hooks.clean != 0 {
+            call_hook(self.stage, saved.kind.hooks.clean, [storage.as_mut_ptr() as usize, 0, 0, 0]);
         }
+        match &mut *storage {
+            [only] => *only = 0,
+            all => all.fill(0),
+        }
+        self.spare.borrow_mut().push(storage);
     }
 
     fn explain(&self, saved: &Checkpoint, state: &State, after: After) -> Lines {

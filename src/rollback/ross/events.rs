@@ -1,8 +1,11 @@
 //! Runs and undoes one event, and watches its memory, globals, streams and message.
 
+use std::rc::Rc;
+
 use super::bridge::CStream;
 use super::globals::Write;
-use super::heap::{HEAP, SPARES_SENT};
+use super::heap::{SPARES_SENT, has_allocations, take_allocations};
+use super::image::Image;
 use super::leaks::{self, Allocation};
 use super::message::Message;
 use super::model::{CEventOf, CModel, State};
@@ -40,25 +43,40 @@ impl Undo {
 impl CModel {
     #[inline(always)]
     pub fn run(&self, state: &mut State, event: &mut CEventOf, lp: &mut Lp<Message>) -> Outcome {
-        let (stage, ledger) = (self.stage, &self.stage.ledger);
-        let (its, kind) = stage.lp(state.index);
-        if kind.handlers.forward == 0 {
+        let (stage, ledger, handler) =
+            (self.stage, &self.stage.ledger, state.kind.handlers.forward);
+        if handler == 0 {
             return Err(missing("forward"));
         }
         // The engine saves a checkpoint just before each event that it may undo.
         let before = stage.known_image(state.index);
-        if before.is_some() && ledger.is_careful() {
-            let (streams, message) = (its.streams().to_vec(), Some(event.message.clone()));
-            event.undo.rest = Some(Box::new(Rest { streams, message, ..Rest::default() }));
+        let is_careful = before.is_some() && ledger.is_careful();
+        if is_careful {
+            event.undo.rest = Some(Rest::before(state, &event.message));
         }
-        let allowance = if ledger.is_fuzzing.get() { 512 } else { 8 };
-        let is_watched = event.undo.rest.is_some() && ledger.watches_globals()
-            || stage.globals.is_due(allowance);
+        let allowance = if ledger.is_fuzzing.get() { 512 } else { 2 };
+        let is_watched = is_careful && ledger.watches_globals() || stage.globals.is_due(allowance);
         let globals = is_watched.then(|| stage.globals.copy());
         coverage::enter(usize::from(state.depth > 0));
         state.depth = 0;
-        self.call(kind.handlers.forward, state, Some(event), lp)?;
+        self.call(handler, state, Some(event), lp)?;
+        if before.is_none() && globals.is_none() && state.kept.is_none() && !has_allocations() {
+            return Ok(());
+        }
+        self.note_run(state, event, lp, before, globals)
+    }
 
+    /// Keeps what an undo will be judged by.
+    #[inline(never)]
+    fn note_run(
+        &self,
+        state: &mut State,
+        event: &mut CEventOf,
+        lp: &Lp<Message>,
+        before: Option<Rc<Image>>,
+        globals: Option<Vec<u8>>,
+    ) -> Outcome {
+        let (stage, ledger) = (self.stage, &self.stage.ledger);
         if let Some(writes) =
             globals.map(|copy| stage.globals.writes_since(&copy)).filter(|w| !w.is_empty())
         {
@@ -81,7 +99,7 @@ impl CModel {
             Some(mut kept) => {
                 let messages =
                     lp.effects.sent.iter().map(|sent| &sent.message).chain([&event.message]);
-                let words: Vec<_> = messages.flat_map(|message| message.words.to_vec()).collect();
+                let words: Vec<_> = messages.flat_map(|message| message.words().to_vec()).collect();
                 let when = "now that their event has been undone and has run again";
                 leaks::check(stage, state.index, &mut kept.0, &words, when)
             }
@@ -90,20 +108,34 @@ impl CModel {
 
     #[inline(always)]
     pub fn undo(&self, state: &mut State, event: &mut CEventOf, lp: &mut Lp<Message>) -> Outcome {
-        let (stage, handler) = (self.stage, self.stage.lp(state.index).1.handlers.reverse);
+        let (stage, handler) = (self.stage, state.kind.handlers.reverse);
         if handler == 0 {
             return Err(missing("reverse"));
         }
-        let Undo { course, mut rest } = std::mem::take(&mut event.undo);
-        let entry = course.as_ref().map(|_| stage.image(state.index));
-        let globals = rest.as_mut().map(|rest| rest.begin_undo());
+        let entry = event.undo.course.as_ref().map(|_| stage.image(state.index));
+        let globals = event.undo.rest.as_mut().map(|rest| rest.begin_undo());
         (state.depth, state.kept) = (state.depth + 1, None);
         coverage::enter(1 + state.depth.min(3));
         SPARES_SENT.set(stage.ledger.is_fuzzing.get());
         let ended = self.call(handler, state, Some(event), lp);
         SPARES_SENT.set(false);
-        ended?;
+        if ended.is_err() || entry.is_none() && globals.is_none() && !has_allocations() {
+            return ended;
+        }
+        self.judge(state, event, lp, entry, globals)
+    }
 
+    /// Looks at what an undo has left, given the image and the written globals from just before it.
+    #[inline(never)]
+    fn judge(
+        &self,
+        state: &mut State,
+        event: &mut CEventOf,
+        lp: &mut Lp<Message>,
+        entry: Option<Rc<Image>>,
+        globals: Option<Vec<Vec<u8>>>,
+    ) -> Outcome {
+        let (stage, Undo { course, rest }) = (self.stage, std::mem::take(&mut event.undo));
         let mut allocated = take_allocations().unwrap_or_default();
         if let Some((rest, globals)) = rest.zip(globals) {
             rest.end_undo(stage, state.index, &globals, &mut event.message);
@@ -115,7 +147,7 @@ impl CModel {
                 stage,
                 state.index,
                 &mut allocated,
-                &event.message.words,
+                event.message.words(),
                 "after the undo",
             )?;
         }
@@ -130,6 +162,15 @@ impl CModel {
 }
 
 impl Rest {
+    #[cold]
+    fn before(state: &State, message: &Message) -> Box<Self> {
+        Box::new(Self {
+            streams: state.lp.streams().to_vec(),
+            message: Some(message.clone()),
+            ..Self::default()
+        })
+    }
+
     /// Gives what the written globals hold now.
     fn begin_undo(&mut self) -> Vec<Vec<u8>> {
         if !self.snapshot.is_empty() {
@@ -158,16 +199,11 @@ impl Rest {
             }
         }
         if let Some(was) =
-            self.message.as_ref().filter(|was| was.words != message.words && is_left("message"))
+            self.message.as_ref().filter(|was| was.words() != message.words() && is_left("message"))
         {
             *message = was.clone();
         }
     }
-}
-
-#[inline(always)]
-pub fn take_allocations() -> Option<Vec<Allocation>> {
-    HEAP.with_borrow_mut(|heap| (!heap.fresh.is_empty()).then(|| std::mem::take(&mut heap.fresh)))
 }
 
 #[cold]

@@ -137,7 +137,7 @@ pub fn call(function: Function, [a, b, c, d]: [usize; 4], patience: Patience) ->
         mem::transmute::<usize, Guard>(GUARD.load(Relaxed))(a, b, c, d, function, EXIT.as_ptr())
     };
     EXIT.store(0, Relaxed);
-    u32::try_from(result).map_err(|_| stopped(function))
+    if result < 0 { Err(stopped(function)) } else { Ok(result as u32) }
 }
 
 /// Runs the engine from within the model's `main`.

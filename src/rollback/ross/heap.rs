@@ -64,7 +64,8 @@ pub struct Heap {
 thread_local! {
     static RANGE: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
     pub static HEAP: RefCell<Heap> = RefCell::default();
-    pub static OWNER: Cell<Owner> = const { Cell::new(Owner::Main) };
+    static HAS_FRESH: Cell<bool> = const { Cell::new(false) };
+pub static OWNER: Cell<Owner> = const { Cell::new(Owner::Main) };
     /// Whether an anti-message may still be on its way when the sender frees what it sent.
     pub static SPARES_SENT: Cell<bool> = const { Cell::new(false) };
 }
@@ -86,6 +87,22 @@ pub fn reserve(bytes: usize) -> Result<(), String> {
 pub fn contains(word: u64) -> bool {
     let (base, bytes) = RANGE.get();
     word.wrapping_sub(base as u64) < bytes as u64
+}
+
+/// The addresses and serials of the blocks that the last handler allocated, if any.
+#[inline(always)]
+pub fn take_allocations() -> Option<Vec<(usize, u64)>> {
+    #[cold]
+    fn take() -> Vec<(usize, u64)> {
+        HAS_FRESH.set(false);
+        HEAP.with_borrow_mut(|heap| std::mem::take(&mut heap.fresh))
+    }
+    HAS_FRESH.get().then(take)
+}
+
+#[inline(always)]
+pub fn has_allocations() -> bool {
+    HAS_FRESH.get()
 }
 
 /// The words that cover `size` bytes of the model's memory. Use them before the model runs again.
@@ -169,6 +186,7 @@ impl Heap {
         }
         if matches!(owner, Owner::Lp(_)) {
             self.fresh.push((block.start, serial));
+            HAS_FRESH.set(true);
         }
         Ok(block.start)
     }

@@ -2,19 +2,20 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Debug};
+
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::bridge::Function;
+use super::bridge::{CLp, Function};
 use super::checkpoints::printed;
-use super::events::{Undo, take_allocations};
+use super::events::Undo;
 use super::guard::{self, Patience};
-use super::heap::{OWNER, Owner};
+use super::heap::{OWNER, Owner, take_allocations};
 use super::image::Image;
 use super::leaks::Allocation;
 use super::message::Message;
 use super::requests::message_of;
-use super::stage::{Stage, stage};
+use super::stage::{Kind, Stage, stage};
 use super::value::{Detail, Value};
 use super::{coverage, streams};
 use crate::rollback::{Event, Lp, Model};
@@ -51,9 +52,12 @@ pub struct CModel {
 }
 
 /// The engine's handle on an LP, whose real state is in the model's heap.
-#[derive(Default)]
 pub struct State {
     pub index: usize,
+    pub lp: &'static CLp,
+    pub kind: &'static Kind,
+    /// Where its state and streams are, so that the waits for those and for `lp` can overlap.
+    pub addresses: [usize; 2],
     /// How many handlers it has run.
     pub calls: u64,
     /// If the last was a checked forward handler: the image before it.
@@ -91,43 +95,40 @@ impl CModel {
         mut event: Option<&mut CEventOf>,
         lp: &mut Lp<Message>,
     ) -> Outcome {
-        let (stage, (its, _)) = (self.stage, self.stage.lps[state.index]);
+        let (stage, its) = (self.stage, state.lp);
         (state.calls, state.origin) = (state.calls + 1, None);
         stage.clock.set(stage.clock.get() + 1);
-        if let Some(failure) = stage.hook_failure.take() {
-            return Err(failure);
+        if stage.hook_failure.borrow().is_some() {
+            return stage.hook_failure.take().map_or(Ok(()), Err);
         }
         if handler == 0 {
             return Ok(());
         }
-        // SAFETY: the LP and the event are in the model's heap, and the model is not running.
-        let (memory, current) = unsafe { ((*its).state as usize, &mut *stage.event) };
+        // SAFETY: the event is in the model's heap, and the model is not running.
+        let current = unsafe { &mut *stage.event };
         (current.time, current.priority) = (lp.now(), lp.key.priority().into());
+        let (memory, address) = (its.state as usize, &raw const *its as usize);
         let (arguments, patience) = match &event {
             Some(event) => {
                 let message = message_of(stage, stage.event);
-                message.iter_mut().zip(&event.message.words).for_each(|(to, from)| *to = *from);
+                event.message.write(message);
                 current.bits = event.bits.0;
                 let bits = &raw mut current.bits as usize;
-                ([memory, bits, message.as_mut_ptr() as usize, its as usize], Patience::Event)
+                ([memory, bits, message.as_mut_ptr() as usize, address], Patience::Event)
             }
-            None => ([memory, its as usize, 0, 0], Patience::Setup),
+            None => ([memory, address, 0, 0], Patience::Setup),
         };
         OWNER.set(Owner::Lp(state.index as u32));
-        let ended = streams::lend(its, lp.streams, || guard::call(handler, arguments, patience));
-        OWNER.set(Owner::Main);
-        streams::follow(stage.lp(state.index).0, lp.streams);
+        let is_plain = !stage.ledger.is_fuzzing.get();
+        streams::lend(its, lp.streams, is_plain, || guard::call(handler, arguments, patience))?;
+        streams::follow(its, lp.streams);
         if let Some(Event { message, bits, .. }) = &mut event {
-            let words = message_of(stage, stage.event);
             // SAFETY: as above.
             bits.0 = unsafe { (*stage.event).bits };
-            if !message.words.iter().eq(&*words) {
-                message.words.copy_from_slice(words);
-                message.payload = None;
-            }
+            message.update(message_of(stage, stage.event));
         }
         self.grant_requests(event, lp);
-        ended.map(drop)
+        Ok(())
     }
 
     /// Calls a handler that is never undone.
@@ -171,18 +172,30 @@ impl Model for CModel {
             }
         }
         streams::follow(its, lp.streams);
-        let mut state = State { index: lp.id(), ..State::default() };
+        let streams = if its.streams().is_empty() { its.state } else { its.streams.get().cast() };
+        let addresses = [its.state as usize, streams as usize];
+        let mut state = State {
+            index: lp.id(),
+            lp: its,
+            kind,
+            addresses,
+            calls: 0,
+            origin: None,
+            depth: 0,
+            kept: None,
+        };
         self.call_once(kind.handlers.init, &mut state, None, lp);
         state
     }
 
     fn pre_run(&self, state: &mut State, lp: &mut Lp<Message>) {
-        self.call_once(self.stage.lp(state.index).1.handlers.pre_run, state, None, lp);
+        self.call_once(state.kind.handlers.pre_run, state, None, lp);
     }
 
-    #[inline]
+    #[inline(always)]
     fn forward(&self, state: &mut State, event: &mut CEventOf, lp: &mut Lp<Message>) {
-        if let Some(born) = self.born.take() {
+        if let Some(born) = self.born.get() {
+            self.born.set(None);
             STARTUP.set(processor_time() - born);
             guard::set_time_left(self.plot.time);
         }
@@ -192,15 +205,15 @@ impl Model for CModel {
         self.run(state, event, lp).unwrap_or_else(|failure| lp.fail(failure));
     }
 
-    #[inline]
+    #[inline(always)]
     fn reverse(&self, state: &mut State, event: &mut CEventOf, lp: &mut Lp<Message>) {
         self.undo(state, event, lp).unwrap_or_else(|failure| lp.fail(failure));
     }
 
-    #[inline]
+    #[inline(always)]
     fn commit(&self, state: &mut State, event: &mut CEventOf, lp: &mut Lp<Message>) {
         state.kept = None;
-        self.call_once(self.stage.lp(state.index).1.handlers.commit, state, Some(event), lp);
+        self.call_once(state.kind.handlers.commit, state, Some(event), lp);
         if !self.stage.ledger.is_fuzzing.get() && coverage::take_news() {
             LANDMARKS.with_borrow_mut(|landmarks| landmarks.push(COMMITS.get()));
         }
@@ -208,7 +221,7 @@ impl Model for CModel {
     }
 
     fn finish(&self, state: &mut State, lp: &mut Lp<Message>) {
-        self.call_once(self.stage.lp(state.index).1.handlers.finish, state, None, lp);
+        self.call_once(state.kind.handlers.finish, state, None, lp);
     }
 
     fn end_time(&self) -> f64 {
@@ -235,7 +248,7 @@ impl Model for CModel {
 
     fn print_event(&self, state: &State, message: &Message) -> String {
         let (lp, kind) = self.stage.lp(state.index);
-        let mut words = message.words.to_vec();
+        let mut words = message.words().to_vec();
         let arguments = [lp.state as usize, words.as_mut_ptr() as usize];
         printed(self.stage, kind.hooks.print_event, arguments)
             .unwrap_or_else(|| without_name(message.terse()))

@@ -28,7 +28,9 @@ pub struct Ledger {
     pub suspects: RefCell<Option<BTreeSet<String>>>,
     /// Nothing is to be sampled.
     pub is_thorough: Cell<bool>,
-    /// Cases are being run, which may be shrunk and must name fields.
+    /// Images are needed even of states that the model compares itself.
+    pub needs_fields: Cell<bool>,
+    /// A fuzzed engine is running.
     pub is_fuzzing: Cell<bool>,
     /// Whether an undo in this case has left blocks added, removed, resized or exchanged.
     pub is_reshaped: Cell<bool>,

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::bridge::CSetup;
 use super::cases::{CCase, CTarget, Engine, Known, PLAN, Plan, Start, Step, is_of_state};
 use super::guard::{self, Refusal};
+use super::heap::{OWNER, Owner};
 use super::model::{COMMITS, LANDMARKS, STARTUP};
 use super::program::program;
 use super::stage::{self, Stage};
@@ -58,6 +59,7 @@ pub unsafe extern "C" fn run(setup: &CSetup) {
                 "--synch={other} is not supported: use 1, 4 or 6, or leave it out for the whole search"
             ))),
         };
+        OWNER.set(Owner::Main);
         search.report_progress();
         if result.is_err() || !search.may_return {
             job.finish(result.map_err(|error| error.to_string()));

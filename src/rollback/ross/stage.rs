@@ -43,10 +43,11 @@ pub struct Stage {
     is_clean: Cell<bool>,
     /// Counts the calls of handlers.
     pub clock: Cell<u64>,
-    /// The latest image, with its LP and the clock.
-    latest: Cell<Option<(usize, u64, Rc<Image>)>>,
+    latest: RefCell<Option<Rc<Image>>>,
+    /// The LP and the clock of the latest image.
+    latest_at: Cell<(usize, u64)>,
     /// How a checkpoint function has failed. The next handler reports it.
-    pub hook_failure: Cell<Option<Failure>>,
+    pub hook_failure: RefCell<Option<Failure>>,
 }
 
 thread_local! {
@@ -153,7 +154,7 @@ impl Stage {
             lps.push((pointer, kind));
         }
         name(&mut kinds);
-        let event = allocate(size_of::<CEvent>() + message_size, Owner::Engine)? as *mut CEvent;
+        let event = requests::allocate_event(message_size)?;
         unsafe { *setup.current_event = event };
         files::remember();
         for &fraction in &program().debug.fractions {
@@ -172,8 +173,9 @@ impl Stage {
             heap: SavedHeap::take(),
             is_clean: Cell::new(true),
             clock: Cell::new(0),
-            latest: Cell::new(None),
-            hook_failure: Cell::new(None),
+            latest: RefCell::new(None),
+            latest_at: Cell::new((0, u64::MAX)),
+            hook_failure: RefCell::new(None),
         }));
         STAGE.set(Some(stage));
         Ok(stage)
@@ -185,9 +187,10 @@ impl Stage {
             self.globals.restore();
             self.heap.restore();
             files::reset();
-            requests::forget_events();
+
             self.latest.take();
         }
+        requests::reset(self);
     }
 
     #[inline(always)]
@@ -199,7 +202,7 @@ impl Stage {
     }
 
     #[inline(always)]
-    pub fn lp(&self, index: usize) -> (&CLp, &Kind) {
+    pub fn lp(&self, index: usize) -> (&'static CLp, &Kind) {
         let (lp, kind) = self.lps[index];
         // SAFETY: LPs are in the model's heap, which is never unmapped.
         (unsafe { &*lp }, &self.kinds[kind])
@@ -208,16 +211,10 @@ impl Stage {
     /// The image of an LP, if one has been taken since the last handler.
     #[inline(always)]
     pub fn known_image(&self, index: usize) -> Option<Rc<Image>> {
-        let latest = self.latest.take();
-        let current =
-            latest.as_ref().filter(|known| (known.0, known.1) == (index, self.clock.get()));
-        let image = current.map(|(.., image)| image.clone());
-        self.latest.set(latest);
-        image
+        (self.latest_at.get() == (index, self.clock.get())).then(|| self.latest.borrow().clone())?
     }
 
     /// An LP's state, and the memory behind it that is its own.
-    #[inline]
     pub fn image(&self, index: usize) -> Rc<Image> {
         self.known_image(index).unwrap_or_else(|| {
             let (lp, kind) = self.lp(index);
@@ -225,7 +222,8 @@ impl Stage {
             // SAFETY: a state has that size.
             let state = unsafe { heap::words(lp.state as usize, size) };
             let image = Rc::new(Image::take(state, size, |b| b.owner == Owner::Lp(index as u32)));
-            self.latest.set(Some((index, self.clock.get(), image.clone())));
+            self.latest_at.set((index, self.clock.get()));
+            self.latest.replace(Some(image.clone()));
             image
         })
     }

@@ -90,6 +90,7 @@ typedef struct tw_event {
     tw_lp *src_lp;
     tw_bf cv;
     unsigned is_sent;
+    uint64_t for_the_engine[4];
 } tw_event;
 
 typedef struct tw_pe {
