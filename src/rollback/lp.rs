@@ -111,13 +111,13 @@ impl<Message: Debug> Lp<'_, Message> {
 
     /// As [`send`](Lp::send), with a priority from 0 to 1. Of events with the same time, the lower
     /// priority runs first, but never before the event that sent it.
-    #[inline]
+    #[inline(always)]
     pub fn send_with_priority(&mut self, to: usize, delay: f64, priority: f32, message: Message) {
         if self.may_send() && delay >= 0.0 && to < self.lps && (0.0..=1.0).contains(&priority) {
             let key = self.key.child(self.effects.sent.len(), to, delay, priority);
             self.effects.sent.push(Sent { key, message });
         } else {
-            self.refuse(to, delay, priority, &message);
+            self.refuse(to, delay, priority, message);
         }
     }
 
@@ -127,7 +127,7 @@ impl<Message: Debug> Lp<'_, Message> {
     }
 
     #[cold]
-    fn refuse(&mut self, to: usize, delay: f64, priority: f32, message: &Message) {
+    fn refuse(&mut self, to: usize, delay: f64, priority: f32, message: Message) {
         let (law, flaw) = if !self.may_send() {
             (laws::HANDLER, "by a handler that may not send".into())
         } else if to >= self.lps {

@@ -90,7 +90,8 @@ impl<Message> Queue<Message> {
     pub fn push(&mut self, event: Sent<Message>) {
         let slot = self.emptied.take().unwrap_or_else(|| self.free_slot());
         let node = event.key.rank() << 32 | slot as Node;
-        self.slots[slot] = Some(event);
+        // The slot is empty, and dropping nothing would cost a copy.
+        std::mem::forget(self.slots[slot].replace(event));
         self.set(slot, node);
     }
 

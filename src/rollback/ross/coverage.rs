@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicUsize};
 
-use super::guard::uninterrupted;
+use super::guard::{leave_if_overdue, uninterrupted};
 use super::program::program;
 
 const SLOTS: usize = 1 << 14;
@@ -34,6 +34,7 @@ pub fn enter(context: usize) {
 }
 
 pub extern "C" fn edge(caller: usize) {
+    leave_if_overdue();
     let place = (caller.wrapping_sub(program().debug.code.start) as u32).wrapping_mul(0x9e37_79b1);
     let place = (place >> 16) as usize;
     let slot = (place ^ PREVIOUS.load(Relaxed) ^ CONTEXT.load(Relaxed)) % SLOTS;

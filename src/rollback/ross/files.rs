@@ -41,7 +41,18 @@ struct CookieFunctions([*const (); 4]);
 unsafe extern "C" {
     static mut stdout: *mut FILE;
     static mut stderr: *mut FILE;
+    fn __fsetlocking(file: *mut FILE, kind: c_int) -> c_int;
     fn fopencookie(cookie: *mut c_void, mode: *const c_char, io: CookieFunctions) -> *mut FILE;
+}
+
+/// Turns off a stream's lock, which a jump out of `printf` could leave taken.
+fn unlocked(file: *mut FILE) -> *mut FILE {
+    const BY_CALLER: c_int = 2;
+    if !file.is_null() {
+        // SAFETY: it is open, and there is one thread.
+        unsafe { __fsetlocking(file, BY_CALLER) };
+    }
+    file
 }
 
 /// Sends C's `stdout` and `stderr` to [`print`], which costs no system call.
@@ -52,7 +63,7 @@ pub fn capture_printing(is_shown: bool) {
     unsafe {
         let file = fopencookie(ptr::null_mut(), c"w".as_ptr(), functions);
         libc::setvbuf(file, ptr::null_mut(), libc::_IOLBF, 0);
-        (stdout, stderr) = (file, file);
+        (stdout, stderr) = (unlocked(file), file);
     }
 }
 
@@ -145,7 +156,7 @@ pub unsafe extern "C" fn open(path: *const c_char, mode: *const c_char) -> *mut 
                 _ => libc::fopen(path, mode),
             };
             files.of_case.extend((!file.is_null()).then_some((file, is_for_reading)));
-            file
+            unlocked(file)
         }))
     })
 }

@@ -32,13 +32,13 @@ pub enum Patience {
 }
 
 static GUARD: AtomicUsize = AtomicUsize::new(0);
-/// The jump buffer, while the model runs.
+/// The `struct way_out`, while the model runs.
 static EXIT: AtomicUsize = AtomicUsize::new(0);
 static CALLS: AtomicU64 = AtomicU64::new(0);
 static PATIENCE: AtomicU32 = AtomicU32::new(1);
 static IN_CALLBACK: AtomicBool = AtomicBool::new(false);
 static IS_OVERDUE: AtomicBool = AtomicBool::new(false);
-static IS_LEAVING: AtomicBool = AtomicBool::new(false);
+static TRIES_TO_LEAVE: AtomicU32 = AtomicU32::new(0);
 static IS_LATE: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy)]
@@ -76,7 +76,7 @@ thread_local! {
 }
 
 unsafe extern "C" {
-    fn siglongjmp(buffer: *mut c_void, value: c_int) -> !;
+
     fn ualarm(first: c_int, interval: c_int) -> c_int;
 }
 
@@ -169,12 +169,25 @@ pub fn uninterrupted<T>(body: impl FnOnce() -> T) -> T {
 #[inline(always)]
 pub fn serve<T>(body: impl FnOnce() -> Result<T, Refusal>) -> T {
     let stop = match uninterrupted(|| catch_unwind(AssertUnwindSafe(body))) {
-        Ok(Ok(value)) if !IS_OVERDUE.load(Relaxed) => return value,
+        Ok(Ok(value)) if !is_overdue() => return value,
         Ok(Ok(_)) => Stop::Hang,
         Ok(Err(refusal)) => refuse(refusal),
         Err(panic) => refuse(panic.downcast::<String>().map_or(String::new(), |why| *why).into()),
     };
     leave(stop)
+}
+
+#[inline(always)]
+fn is_overdue() -> bool {
+    IS_OVERDUE.load(Relaxed) && WATCH.get().call == calls() && EXIT.load(Relaxed) != 0
+}
+
+/// Ends a call that has hung, from a callback that holds nothing.
+#[inline(always)]
+pub fn leave_if_overdue() {
+    if is_overdue() {
+        leave(Stop::Hang);
+    }
 }
 
 #[cold]
@@ -198,22 +211,26 @@ fn trace() {
 #[cold]
 fn leave(stop: Stop) -> ! {
     // Walking a damaged stack may fault again.
-    if !IS_LEAVING.swap(true, Relaxed) {
+    if TRIES_TO_LEAVE.fetch_add(1, Relaxed) == 0 {
         STOP.set(stop);
         FRAMES.set([0; MOST_FRAMES]);
         trace();
     }
     // SAFETY: the model is running, so the buffer's frame is still there.
-    unsafe { siglongjmp(EXIT.load(Relaxed) as *mut c_void, 1) }
+    unsafe {
+        let way_out = EXIT.load(Relaxed);
+        (*(way_out as *const unsafe extern "C" fn(usize) -> !))(way_out)
+    }
 }
 
 unsafe extern "C" fn on_signal(signal: c_int, info: *const libc::siginfo_t, _: *mut c_void) {
     if signal == libc::SIGALRM {
         return tick();
     }
-    // SAFETY: the system passes the information. A fault of our own ends the process.
+    // SAFETY: the system passes the information. A fault of our own ends the process, as does a
+    // way out that the model has overwritten.
     unsafe {
-        if EXIT.load(Relaxed) != 0 {
+        if EXIT.load(Relaxed) != 0 && TRIES_TO_LEAVE.load(Relaxed) < 3 {
             leave(Stop::Signal(signal, (*info).si_addr() as usize));
         }
         libc::signal(signal, libc::SIG_DFL);
@@ -229,14 +246,17 @@ fn tick() {
     let patience = PATIENCE.load(Relaxed);
     if EXIT.load(Relaxed) == 0 || watch.call != calls() {
         (watch.call, watch.longest, watch.ticks) = (calls(), watch.longest.max(watch.ticks), 0);
+        // The last call may have returned at the last moment.
+        IS_OVERDUE.store(false, Relaxed);
     } else {
         watch.ticks += 1;
     }
     WATCH.set(watch);
     let excess = watch.ticks.saturating_sub(watch.limit.saturating_mul(patience));
-    if excess > 0 && !IS_LEAVING.load(Relaxed) {
+    if excess > 0 && TRIES_TO_LEAVE.load(Relaxed) == 0 {
         IS_OVERDUE.store(true, Relaxed);
-        if !IN_CALLBACK.load(Relaxed) || excess > GRACE_FOR_CALLBACKS {
+        // A tick's grace lets the model reach a callback, so as not to leave from the C library.
+        if excess > if IN_CALLBACK.load(Relaxed) { GRACE_FOR_CALLBACKS } else { 1 } {
             leave(Stop::Hang);
         }
     }
@@ -244,9 +264,9 @@ fn tick() {
 
 #[cold]
 fn stopped(function: Function) -> Failure {
-    for flag in [&IN_CALLBACK, &IS_OVERDUE, &IS_LEAVING] {
-        flag.store(false, Relaxed);
-    }
+    IN_CALLBACK.store(false, Relaxed);
+    IS_OVERDUE.store(false, Relaxed);
+    TRIES_TO_LEAVE.store(0, Relaxed);
     let (debug, frames) = (&program().debug, FRAMES.get());
     let handler = debug.function_at(function).unwrap_or("a handler");
     let mut places: Vec<_> = frames.iter().filter_map(|&frame| debug.place(frame)).collect();

@@ -105,6 +105,10 @@ pub fn has_allocations() -> bool {
     HAS_FRESH.get()
 }
 
+pub fn bytes_used() -> usize {
+    HEAP.with_borrow(|heap| heap.top) - RANGE.get().0
+}
+
 /// The words that cover `size` bytes of the model's memory. Use them before the model runs again.
 ///
 /// # Safety

@@ -10,7 +10,7 @@ use super::bridge::{CLp, Function};
 use super::checkpoints::printed;
 use super::events::Undo;
 use super::guard::{self, Patience};
-use super::heap::{OWNER, Owner, take_allocations};
+use super::heap::{self, OWNER, Owner, take_allocations};
 use super::image::Image;
 use super::leaks::Allocation;
 use super::message::Message;
@@ -28,7 +28,7 @@ thread_local! {
     pub static COMMITS: Cell<u64> = const { Cell::new(0) };
     /// How many had committed whenever a whole run reached new code.
     pub static LANDMARKS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
-    /// The processor time from the start of a whole run to its first event.
+    /// About how much processor time a case takes, besides its events.
     pub static STARTUP: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
@@ -196,7 +196,8 @@ impl Model for CModel {
     fn forward(&self, state: &mut State, event: &mut CEventOf, lp: &mut Lp<Message>) {
         if let Some(born) = self.born.get() {
             self.born.set(None);
-            STARTUP.set(processor_time() - born);
+            // Each case also copies all states, at about a byte a nanosecond.
+            STARTUP.set(processor_time() - born + Duration::from_nanos(heap::bytes_used() as u64));
             guard::set_time_left(self.plot.time);
         }
         if guard::is_late() {
@@ -207,6 +208,9 @@ impl Model for CModel {
 
     #[inline(always)]
     fn reverse(&self, state: &mut State, event: &mut CEventOf, lp: &mut Lp<Message>) {
+        if guard::is_late() && self.stage.ledger.is_fuzzing.get() {
+            return lp.fail(Failure::Infrastructure(OUT_OF_TIME.into()));
+        }
         self.undo(state, event, lp).unwrap_or_else(|failure| lp.fail(failure));
     }
 

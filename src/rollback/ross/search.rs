@@ -137,8 +137,11 @@ impl Search {
                 self.summary.notes.push(format!(
         "only the rollback check has run: each fuzzed case would take {:.1} s or more to start, so \
          use fewer LPs or a longer --time",
-        2.0 * STARTUP.get().as_secs_f64()
+        STARTUP.get().as_secs_f64()
     ));
+                if left > STARTUP.get() {
+                    self.run_whole(Engine::RollbackCheck, Some(left))?;
+                }
                 break;
             } else if !left.is_zero() || turns_owed > 0 {
                 let (engine, is_late, share) = TURNS[turn % TURNS.len()];

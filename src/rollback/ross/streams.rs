@@ -98,27 +98,53 @@ fn with<T>(its: *mut CStream, draw: impl FnOnce(&mut Stream) -> T) -> T {
 }
 
 pub extern "C" fn uniform(stream: *mut CStream) -> f64 {
-    quickly(stream, Stream::uniform)
+    quickly(
+        stream,
+        #[inline(always)]
+        |stream| stream.uniform(),
+    )
 }
 
 #[allow(clippy::unnecessary_cast, reason = "a `long` need not have 64 bits")]
 pub extern "C" fn integer(stream: *mut CStream, low: c_long, high: c_long) -> c_long {
-    let value = quickly(stream, |stream| stream.integer(low as i64, high as i64));
+    let value = quickly(
+        stream,
+        #[inline(always)]
+        |stream| stream.integer(low as i64, high as i64),
+    );
     coverage::drew(value, low as i64, high as i64);
     value as c_long
 }
 
 #[allow(clippy::unnecessary_cast, reason = "a `long` need not have 64 bits")]
 pub extern "C" fn natural(stream: *mut CStream, low: c_ulong, high: c_ulong) -> c_ulong {
-    let value = quickly(stream, |stream| stream.unsigned(low as u64, high as u64));
+    let value = quickly(
+        stream,
+        #[inline(always)]
+        |stream| stream.unsigned(low as u64, high as u64),
+    );
     coverage::drew(value as i64, low as i64, high as i64);
     value as c_ulong
+}
+
+/// An event that runs again makes the same draw, so the last logarithm is kept.
+#[inline(always)]
+fn logarithm(uniform: f64) -> f64 {
+    thread_local!(static LAST: Cell<(f64, f64)> = const { Cell::new((1.0, 0.0)) });
+    if LAST.get().0 != uniform {
+        LAST.set((uniform, uniform.ln()));
+    }
+    LAST.get().1
 }
 
 /// The numbers are those of `enum opfuzz_distribution`.
 pub extern "C" fn draw(stream: *mut CStream, distribution: c_int, a: f64, b: f64) -> f64 {
     if distribution == 0 {
-        return quickly(stream, |stream| stream.exponential(a));
+        return quickly(
+            stream,
+            #[inline(always)]
+            |stream| -a * logarithm(stream.uniform()),
+        );
     }
     with(stream, |stream| match distribution {
         1 => stream.pareto(a, b),

@@ -1,10 +1,11 @@
 //! Compiles a model, with our runtime, into a shared object.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
+use opfuzz::entry::{short_hash, write_whole};
 use opfuzz::rollback::ross::SOURCES;
 
 use super::{Options, diagnostics, headers};
@@ -15,7 +16,7 @@ const MODEL_FLAGS: &str = "-w -fcommon -D_DEFAULT_SOURCE -Wno-error=implicit-fun
     -g -fPIC -fno-strict-aliasing -fno-delete-null-pointer-checks -fstack-protector-strong \
     -fno-semantic-interposition -U_FORTIFY_SOURCE";
 /// The model's names must win over the C library's, and all its data must be writable to be reset.
-const LINK_FLAGS: &str = "-shared -Wl,-Bsymbolic,-z,defs,-z,now,-z,norelro -lm";
+const LINK_FLAGS: &str = "-shared -fno-lto -Wl,-Bsymbolic,-z,defs,-z,now,-z,norelro -lm";
 const CHECKS: &str = "-fsanitize=kernel-address,signed-integer-overflow,integer-divide-by-zero,\
     shift,bounds,vla-bound,float-cast-overflow -fno-builtin";
 
@@ -30,6 +31,8 @@ struct Compiler {
     words: Vec<String>,
     is_clang: bool,
     major_version: u32,
+    /// Its predefined macros, which tell it from any other.
+    macros: String,
 }
 
 impl Compiler {
@@ -49,7 +52,7 @@ impl Compiler {
 
     fn ask(name: &str) -> Option<Self> {
         let words = if Path::new(name).is_file() { vec![name.into()] } else { shlex::split(name)? };
-        let mut compiler = Self { words, is_clang: false, major_version: 0 };
+        let mut compiler = Self { words, is_clang: false, major_version: 0, macros: String::new() };
         compiler.words.first()?;
         let macros = compiler.command("-dM -E -x c /dev/null").output().ok()?;
         let macros = String::from_utf8_lossy(&macros.stdout);
@@ -58,6 +61,7 @@ impl Compiler {
         let clang = value("#define __clang_major__ ");
         (compiler.is_clang, compiler.major_version) =
             (clang.is_some(), clang.or(value("#define __GNUC__ "))?);
+        compiler.macros = macros.into();
         Some(compiler)
     }
 
@@ -66,6 +70,31 @@ impl Compiler {
         command.args(&self.words[1..]).args(flags.split_whitespace());
         command.env("LC_ALL", "C").stdin(Stdio::null());
         command
+    }
+
+    /// Compiles the runtime, unless the user's cache has it. That is a third of all the compiling.
+    fn runtime(&self, build: Build, folder: &Path) -> Result<PathBuf> {
+        let mut command = self.command("-c -fPIC -O0 -w -fno-builtin -U_FORTIFY_SOURCE");
+        command.args((!build.for_speed).then_some("-DOPFUZZ_COVERAGE"));
+        command.args(build.sanitize.then_some("-DOPFUZZ_SANITIZE"));
+        let key = short_hash(format!("{command:?}{}{SOURCES:?}", self.macros).as_bytes());
+        let cache =
+            env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache =
+            cache.or(env::home_dir().map(|home| home.join(".cache"))).unwrap_or(folder.into());
+        let cached = cache.join(format!("opfuzz/ross-runtime-{key}.o"));
+        if cached.is_file() {
+            return Ok(cached);
+        }
+        let object = folder.join("runtime.o");
+        if let Some(text) = complaint(command.arg(folder.join("runtime.c")).arg("-o").arg(&object))?
+        {
+            return Err(diagnostics::show(&text));
+        }
+        // With no cache, the next run only compiles it again.
+        _ = fs::create_dir_all(cache.join("opfuzz"))
+            .and_then(|()| write_whole(&cached, &fs::read(&object)?));
+        Ok(object)
     }
 
     fn model_flags(&self, Build { sanitize, for_speed }: Build) -> String {
@@ -131,13 +160,7 @@ pub fn compile(options: &Options, build: Build, folder: &Path) -> Result<PathBuf
     }
     let compiler = Compiler::find(options.cc.clone(), build)?;
     let includes = headers::prepare(options, folder)?;
-    let (runtime, library) = (folder.join("runtime.o"), folder.join("model.so"));
-    let mut command = compiler.command("-c -fPIC -O0 -w -fno-builtin -U_FORTIFY_SOURCE");
-    command.args((!build.for_speed).then_some("-DOPFUZZ_COVERAGE"));
-    command.args(build.sanitize.then_some("-DOPFUZZ_SANITIZE"));
-    if let Some(text) = complaint(command.arg(folder.join("runtime.c")).arg("-o").arg(&runtime))? {
-        return Err(diagnostics::show(&text));
-    }
+    let (runtime, library) = (compiler.runtime(build, folder)?, folder.join("model.so"));
 
     let attempt = |more: &str| -> Result<Option<String>> {
         let mut link = compiler.command("");

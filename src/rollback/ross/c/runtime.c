@@ -40,12 +40,35 @@ WEAK unsigned nkp_per_pe = 16;
 WEAK tw_peid g_tw_npe = 1;
 WEAK unsigned g_tw_memory_nqueues;
 
+/* The compilers' own jump costs a third as much, where both have one. */
+#ifdef __x86_64__
+typedef void *jump_buffer[5];
+#define SET_JUMP __builtin_setjmp
+#define JUMP __builtin_longjmp
+#else
+typedef sigjmp_buf jump_buffer;
+#define SET_JUMP(buffer) sigsetjmp(buffer, 0)
+#define JUMP siglongjmp
+#endif
+
+struct way_out {
+    void (*take)(struct way_out *);
+    jump_buffer buffer;
+};
+
+static void take(struct way_out *way) { JUMP(way->buffer, 1); }
+
 /* Calls `function`, and returns -1 if the engine jumps out of it. */
+#ifndef __clang__
+__attribute__((optimize("O2")))
+#endif
 long opfuzz_guard(void *a, void *b, void *c, void *d, int (*function)(void *, void *, void *, void *),
-                  void **exit) {
-    sigjmp_buf here;
-    *exit = here;
-    if (sigsetjmp(here, 0)) return -1;
+                  struct way_out **exit) {
+    /* A handler that overruns a local array writes to the cushion first. */
+    struct { char cushion[3900]; struct way_out way; } here;
+    here.way.take = take;
+    if (SET_JUMP(here.way.buffer)) return -1;
+    __atomic_store_n(exit, &here.way, __ATOMIC_RELEASE);
     return (unsigned)function(a, b, c, d);
 }
 

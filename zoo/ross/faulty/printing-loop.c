@@ -1,0 +1,19 @@
+/* The fifth event prints for ever.
+   finds: hang: it printed: again */
+#include "../zoo.h"
+
+struct state { int events; int *nowhere; };
+struct message { int unused; };
+
+HANDLER(forward) {
+    printf("event %d\n", ++s->events);
+    if (s->events == 5 && !IS_REPAIRED) while (s->events) printf("again\n");
+    pass_on(lp);
+}
+
+HANDLER(reverse) {
+    s->events--;
+    undraw(lp->rng, 2);
+}
+
+MODEL()
