@@ -40,6 +40,10 @@ impl<Message> Queue<Message> {
         queue
     }
 
+    pub fn into_events(self) -> Vec<Sent<Message>> {
+        self.slots.into_iter().flatten().collect()
+    }
+
     /// Adds empty slots to a full queue.
     #[cold]
     fn widen(&mut self, width: usize) {
@@ -86,7 +90,8 @@ impl<Message> Queue<Message> {
     pub fn push(&mut self, event: Sent<Message>) {
         let slot = self.emptied.take().unwrap_or_else(|| self.free_slot());
         let node = event.key.rank() << 32 | slot as Node;
-        self.slots[slot] = Some(event);
+        // The slot is empty, and dropping nothing would cost a copy.
+        std::mem::forget(self.slots[slot].replace(event));
         self.set(slot, node);
     }
 
