@@ -1,4 +1,4 @@
-//! Tries many values for each number of the newest entries of an engine's corpus.
+//! Tries many values for each number of the short entries of an engine's corpus.
 //!
 //! Intents wrap around, so an engine cannot read a wanted value off a comparison, and it cannot
 //! reach the decisions that a seed in the step makes. The restated case has each as a number, and
@@ -6,7 +6,6 @@
 
 use std::hash::BuildHasher;
 
-use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
 
@@ -15,10 +14,9 @@ use super::shrink::Draft;
 use super::subject::{JsonCase, Subject};
 use super::{Run, input};
 
-/// Until then, new entries come too fast to stay with any.
+/// Until then, plain mutation finds more.
 const FIRST_INPUT: u64 = 20_000;
-const MOST_ENTRIES: usize = 256;
-const MOST_NUMBERS: usize = 200;
+const MOST_NUMBERS: usize = 80;
 /// Each number gets the values below this, which are those of most intents.
 const VALUES: usize = 128;
 
@@ -31,14 +29,14 @@ struct Entry {
 #[derive(Default)]
 pub struct Focus {
     inputs: u64,
-    known: FxHashSet<u64>,
+    taken: FxHashSet<u64>,
     last_output: u64,
-    /// The newest last.
+    /// The last is being varied.
     entries: Vec<Entry>,
 }
 
 impl Focus {
-    /// What `mutate` makes of `parent` or, half the time, a new entry with one number changed.
+    /// What `mutate` makes of `parent`, or an entry with one number changed.
     pub fn next(
         &mut self,
         subject: &dyn Subject,
@@ -46,32 +44,32 @@ impl Focus {
         mutate: impl FnOnce() -> Vec<u8>,
     ) -> Vec<u8> {
         self.inputs += 1;
+        // A minimiser asks for less than it gave.
+        if self.inputs <= FIRST_INPUT || parent.len() > limit || !subject.is_repeatable() {
+            return mutate();
+        }
         // An engine does not say what it keeps, but a parent that we did not just make is an entry.
+        // One that is a case file came from here, and may be the next of several stages.
         let hash = FxBuildHasher.hash_one(parent);
-        let is_new = hash != self.last_output && self.known.insert(hash);
-        // A minimiser asks for less than it gave, and its inputs fail.
-        let applies = self.inputs > FIRST_INPUT && parent.len() <= limit && subject.is_repeatable();
-        if is_new && applies {
-            self.entries.drain(..usize::from(self.entries.len() == MOST_ENTRIES));
+        let is_due = self.entries.is_empty() || parent.starts_with(b"{");
+        if is_due && hash != self.last_output && self.taken.insert(hash) {
             self.entries.extend(Entry::new(subject, parent));
         }
-        let rng = &mut Rng::with_seed(!seed);
-        let varied = (applies && rng.bool()).then(|| self.vary(subject, rng)).flatten();
+        // These inputs are short, so they take about half of the time.
+        let varied = (!seed.is_multiple_of(6)).then(|| self.vary(subject)).flatten();
         let output = varied.filter(|varied| varied.len() <= limit).unwrap_or_else(mutate);
         self.last_output = FxBuildHasher.hash_one(&output[..]);
         output
     }
 
-    fn vary(&mut self, subject: &dyn Subject, rng: &mut Rng) -> Option<Vec<u8>> {
-        let age = rng.usize(..4).min(rng.usize(..4));
-        let index = self.entries.len().checked_sub(1)?.saturating_sub(age);
-        let Entry { draft, numbers, tries_left } = &mut self.entries[index];
+    fn vary(&mut self, subject: &dyn Subject) -> Option<Vec<u8>> {
+        let Entry { draft, numbers, tries_left } = self.entries.last_mut()?;
         *tries_left -= 1;
         let ((piece, path), value) = (&numbers[*tries_left / VALUES], *tries_left % VALUES);
         let mut varied = draft.clone();
         let set = varied.set(subject, (*piece, path), value.into());
         if *tries_left == 0 {
-            self.entries.remove(index);
+            self.entries.pop();
         }
         let JsonCase { setup, steps } = set.map(|()| varied.to_json())?;
         Some(CaseFile { setup, steps, ..CaseFile::default() }.render().into_bytes())
@@ -118,7 +116,7 @@ mod tests {
     }
 
     #[test]
-    fn a_late_entry_has_even_its_seeded_decisions_varied_and_is_then_let_go() {
+    fn an_entry_has_even_its_seeded_decisions_varied_and_is_then_let_go() {
         let entry = records::join(&[&[][..], &[1, 0]], usize::MAX);
         let mut focus = Focus { inputs: FIRST_INPUT, ..Focus::default() };
         let outputs: Vec<_> =

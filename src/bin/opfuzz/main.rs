@@ -10,6 +10,8 @@ mod process;
 mod progress;
 mod project;
 mod replay;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod ross;
 mod runner;
 
 use std::io::{self, Write};
@@ -55,6 +57,9 @@ enum Command {
     Replay(replay::Options),
     /// Shrink a failing case and save the result
     Shrink(replay::Options),
+    /// Check a ROSS model in C, as it is
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    Ross(ross::Options),
 }
 
 /// What every command that runs a target takes.
@@ -87,6 +92,8 @@ impl TargetOptions {
 }
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    opfuzz::rollback::ross::serve_if_asked();
     let cli = Cli::parse();
     run(&cli).unwrap_or_else(|error| {
         let cause = one_line(&format!("{error:#}"));
@@ -110,6 +117,8 @@ fn run(cli: &Cli) -> Result<ExitCode> {
             return show(init::run(options, cli.fuzz_dir.as_deref(), cli.json)?);
         }
         Command::List => return show(list::run(&project()?, cli.json)),
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        Command::Ross(options) => return ross::run(options, cli.json),
         Command::Fuzz(options) => (fuzz::run(&project()?, options)?, &options.common),
         Command::Check(options) => (check::run(&project()?, options)?, &options.common),
         Command::Replay(options) => {

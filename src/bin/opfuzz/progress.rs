@@ -38,10 +38,7 @@ impl Progress {
     /// Does `action` with the bar hidden and the clock stopped.
     pub fn pause<T>(&mut self, action: impl FnOnce() -> T) -> T {
         let paused = Instant::now();
-        let result = match &self.bar {
-            Some(bar) => bar.suspend(action),
-            None => action(),
-        };
+        let result = self.suspend(action);
         self.started += paused.elapsed();
         self.bar.iter().for_each(|bar| bar.clone().with_elapsed(self.elapsed()).tick());
         result
@@ -51,6 +48,14 @@ impl Progress {
         match &self.bar {
             Some(bar) => bar.println(line),
             None => eprintln!("{:>5} s  {line}", self.elapsed().as_secs()),
+        }
+    }
+
+    /// Takes the bar away while `action` prints.
+    pub fn suspend<T>(&self, action: impl FnOnce() -> T) -> T {
+        match &self.bar {
+            Some(bar) => bar.suspend(action),
+            None => action(),
         }
     }
 

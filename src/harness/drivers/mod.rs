@@ -2,6 +2,8 @@
 
 mod exhaustive;
 mod explain;
+#[cfg(feature = "ross")]
+mod guided;
 mod random;
 mod replay;
 mod session;

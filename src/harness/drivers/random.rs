@@ -29,7 +29,7 @@ impl Harness {
         session.finish()
     }
 
-    fn chosen_seed(&self) -> Result<u64, Error> {
+    pub(super) fn chosen_seed(&self) -> Result<u64, Error> {
         match (self.seed, env::var("OPFUZZ_SEED")) {
             (Some(seed), _) => Ok(seed),
             (None, Ok(text)) if !text.trim().is_empty() => (text.trim().parse())
