@@ -40,6 +40,18 @@ impl Generated {
         provider: &Provider,
         configure: impl FnOnce(Harness) -> Harness,
     ) -> Result<Summary, Error> {
+        let summary = self.search(provider, configure)?;
+        if summary.violations.is_empty() {
+            require_complete(provider, &summary)?;
+        }
+        Ok(summary)
+    }
+
+    pub(super) fn search(
+        self,
+        provider: &Provider,
+        configure: impl FnOnce(Harness) -> Harness,
+    ) -> Result<Summary, Error> {
         let mut rng = fastrand::Rng::with_seed(self.seed);
         let mut target = Protocol::new(provider.clone()).depth(self.depth);
         (target.rig.strict, target.small_steps) = (true, small_steps(rng.u16(..)));
@@ -59,9 +71,6 @@ impl Generated {
             }
             Err(Error::Infrastructure(_)) if !summary.violations.is_empty() => {}
             Err(error) => return Err(error),
-        }
-        if summary.violations.is_empty() {
-            require_complete(provider, &summary)?;
         }
         Ok(summary)
     }

@@ -5,7 +5,8 @@
 //! - [`membership_tests!`](crate::membership_tests) declares a test for each [`Guarantee`], and one
 //!   for the [`Generated`] histories;
 //! - [`Protocol`] is a fuzz target for long sequential histories;
-//! - [`Concurrent`] is one for overlapping calls.
+//! - [`Concurrent`] is one for overlapping calls;
+//! - [`Audit`] runs them all, and reports every distinct fault.
 //!
 //! One model of the contract judges all of them. [`MemoryStore`] is a store that keeps it.
 
@@ -13,6 +14,7 @@
 mod text;
 
 mod address;
+mod audit;
 mod call;
 mod concurrent;
 mod contract;
@@ -22,17 +24,21 @@ mod generated;
 mod guarantee;
 mod intent;
 mod memory;
+mod play;
 mod profile;
 mod protocol;
 mod provider;
 mod rig;
 pub mod situations;
+#[cfg(feature = "sql")]
+mod sql;
 mod table;
 mod time;
 mod values;
 mod wait;
 
 pub use address::Address;
+pub use audit::{Audit, Report, Search, Standing, Tested};
 pub use call::{Answer, Call};
 pub use concurrent::Concurrent;
 pub use contract::laws;
@@ -46,6 +52,8 @@ pub use memory::{
 pub use profile::Profile;
 pub use protocol::Protocol;
 pub use provider::Provider;
+#[cfg(feature = "sql")]
+pub use sql::Database;
 pub use table::{Requests, Store, StoreError, StoreResult, Table};
 pub use text::ParseError;
 pub use time::Time;

@@ -1,9 +1,10 @@
 //! A store under test, with all that the checkers need to know about it.
 
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::audit::Scout;
 use super::call::AnyStore;
 use super::{Profile, Store};
 
@@ -19,6 +20,10 @@ pub struct Provider {
     pub(super) may_block: bool,
     pub(super) profile: Profile,
     pub(super) timeout: Duration,
+    /// The calls that have been seen to hang.
+    pub(super) hangs: Arc<Mutex<Vec<&'static str>>>,
+    /// Present while an [`Audit`](super::Audit) runs.
+    pub(super) scout: Option<Arc<Scout>>,
 }
 
 impl Provider {
@@ -41,6 +46,8 @@ impl Provider {
             may_block: true,
             profile: Profile::default(),
             timeout: Duration::from_secs(10),
+            hangs: Arc::default(),
+            scout: None,
         }
     }
 

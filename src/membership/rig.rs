@@ -2,14 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
 
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::fixture::Ended;
-use super::wait::guarded;
-use super::{Fixture, Provider};
+use super::Provider;
+use super::play::{History, Played};
 use crate::{Event, EventId, Failure, Outcome, Run, Situation, Summary, pick};
 
 /// What a history has to tell its [`Run`], which stays on the caller's thread.
@@ -24,6 +24,10 @@ pub struct Journal {
 }
 
 impl Journal {
+    pub fn new(recording: bool) -> Self {
+        Self { recording, ..Self::default() }
+    }
+
     pub fn record(&mut self, event: impl FnOnce() -> Event) -> EventId {
         let id = self.events.len();
         self.events.extend(self.recording.then(event));
@@ -62,7 +66,12 @@ impl Journal {
         }
     }
 
-    fn copy_to(self, run: &mut Run) {
+    /// Says that these steps did nothing, or came too late to matter.
+    pub fn idle(&mut self, steps: Range<usize>) {
+        self.steps.extend(steps.map(|index| (index, None)));
+    }
+
+    pub fn copy_to(self, run: &mut Run) {
         self.events.into_iter().for_each(|event| _ = run.record(|| event));
         self.reached.into_iter().for_each(|(situation, times)| run.reach_times(situation, times));
         self.states.into_iter().for_each(|state| run.state(state));
@@ -90,6 +99,11 @@ impl Rig {
         Self { provider, strict: false, strikes: Cell::new(0), latest_trouble: RefCell::default() }
     }
 
+    /// An audit's scout cuts shrinking short, after which no case fails again.
+    pub fn is_repeatable(&self) -> bool {
+        !self.provider.external && self.provider.scout.is_none()
+    }
+
     /// Resolves a setup's choice of variant.
     pub fn variant(&self, intent: u16) -> u16 {
         pick(intent, self.provider.variants.into()) as u16
@@ -103,29 +117,27 @@ impl Rig {
         }
     }
 
+    /// `steps` is how many the case has.
     pub fn play(
         &self,
-        variant: u16,
+        (variant, steps): (u16, usize),
         run: &mut Run,
-        history: impl AsyncFnOnce(&Fixture, &mut Journal) -> Outcome + Send + 'static,
+        history: impl History,
     ) -> Outcome {
+        let recording = run.is_recording();
+        let play = || Played::of(&self.provider, variant, recording, &history);
+        if let Some(scout) = &self.provider.scout {
+            return scout.play(play, steps).conclude(run);
+        }
         // A server may come back. A store in this process that hung once will hang again.
         let allowed = if self.provider.external && !self.strict { 3 } else { 1 };
         if self.strikes.get() >= allowed {
             return Err(Failure::Infrastructure(self.latest_trouble.borrow().clone()));
         }
-        let mut journal = Journal { recording: run.is_recording(), ..Journal::default() };
-        let ended = self.provider.run_variant(variant, async move |fixture| {
-            let outcome = guarded(history(fixture, &mut journal)).await;
-            Ok((journal, outcome))
-        });
-        let scenario = ended.scenario.and_then(|(journal, outcome)| {
-            journal.copy_to(run);
-            outcome
-        });
-        let outcome = Ended::outcome(scenario, &ended.teardown);
-        let struck = ended.timed_out || self.strict && !ended.teardown.is_empty();
+        let played = play();
+        let struck = played.timed_out || self.strict && !played.teardown.is_empty();
         self.strikes.update(|strikes| if struck { strikes + 1 } else { 0 });
+        let outcome = played.conclude(run);
         match &outcome {
             Err(Failure::Infrastructure(cause)) => _ = self.latest_trouble.replace(cause.clone()),
             Err(_) if struck => _ = self.latest_trouble.replace("a teardown failed".into()),

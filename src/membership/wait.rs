@@ -90,6 +90,7 @@ impl Signal {
 #[derive(Default)]
 pub struct Watch {
     beats: AtomicU64,
+    calls: AtomicU64,
     latest_call: Mutex<&'static str>,
     cancelled: AtomicBool,
     signal: Arc<Signal>,
@@ -106,6 +107,20 @@ impl Watch {
     pub fn starting(&self, call: &'static str) {
         *locked(&self.latest_call) = call;
         self.renew();
+    }
+
+    /// As [`starting`](Watch::starting), for a call on a table, which is counted.
+    pub fn calling(&self, call: &'static str) {
+        self.calls.fetch_add(1, Ordering::Relaxed);
+        self.starting(call);
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.calls.load(Ordering::Relaxed)
+    }
+
+    pub fn latest_call(&self) -> &'static str {
+        *locked(&self.latest_call)
     }
 
     /// Starts the time limit afresh.
@@ -127,7 +142,7 @@ impl Watch {
     }
 
     pub fn timed_out(&self, limit: Duration) -> Failure {
-        let call = *locked(&self.latest_call);
+        let call = self.latest_call();
         Failure::Infrastructure(format!("timed out after {limit:?}; the last call was {call}"))
     }
 

@@ -42,7 +42,7 @@ impl Target for Concurrent {
     type Step = Step;
 
     fn run(&self, setup: &Setup, steps: &[Step], run: &mut Run) -> Outcome {
-        let Provider { profile, external, .. } = self.rig.provider;
+        let Provider { profile, external, ref scout, .. } = self.rig.provider;
         let setup = Setup {
             variant: self.rig.variant(setup.variant),
             more_handles: pick(setup.more_handles, LANES.len() - 1) as u16,
@@ -51,8 +51,10 @@ impl Target for Concurrent {
         run.restate_setup(|| setup);
         let handles = || counted(2 + u64::from(setup.more_handles), "handle");
         run.describe(|| self.rig.describe(setup.variant, &handles()));
-        let steps = steps.to_vec();
-        self.rig.play(setup.variant, run, async move |fixture, journal| {
+        let broken = scout.as_ref().map(|scout| scout.unfit_to_race()).unwrap_or_default();
+        let fit = |step: &Step| !broken.contains(&call_of(step));
+        let steps: Vec<_> = steps.iter().map(|step| Some(*step).filter(fit)).collect();
+        self.rig.play((setup.variant, steps.len()), run, async move |fixture, journal| {
             play(fixture, journal, Values(profile), external, setup, steps).await
         })
     }
@@ -97,7 +99,7 @@ impl Target for Concurrent {
     }
 
     fn repeatable(&self) -> bool {
-        !self.rig.provider.external
+        self.rig.is_repeatable()
     }
 }
 
@@ -107,7 +109,7 @@ async fn play(
     values: Values,
     external: bool,
     mut setup: Setup,
-    steps: Vec<Step>,
+    steps: Vec<Option<Step>>,
 ) -> Outcome {
     let mut handles = fixture.handles()[..2].to_vec();
     for _ in 0..setup.more_handles {
@@ -122,8 +124,14 @@ async fn play(
     let mut callers = Callers::new(values);
     callers.learn(&Call::ReadAll, Answer::Read(view));
     let mut race = Race::new(journal, callers, handles, external);
+    let (count, mut calls_before) = (steps.len(), Vec::new());
     let ran = guarded(async {
-        for (index, mut step) in steps.into_iter().enumerate() {
+        for (index, step) in steps.into_iter().enumerate() {
+            calls_before.push(race.calls());
+            let Some(mut step) = step else {
+                race.journal.idle(index..index + 1);
+                continue;
+            };
             let taken = race.take(&mut step).await;
             race.journal.resolved(index, (taken != Ok(false)).then_some(step));
             taken?;
@@ -132,5 +140,24 @@ async fn play(
     });
     let ran = ran.await;
     // A wrong answer comes before whatever cut the history short, and may be its cause.
-    race.check(start).and(ran)
+    race.check(start).map_err(|(failure, started)| {
+        // Without them, a race that seldom recurs is far quicker to try again.
+        race.journal.idle(calls_before.partition_point(|&calls| calls <= started)..count);
+        failure
+    })?;
+    ran
+}
+
+/// The name of the call that a step starts, if any.
+fn call_of(step: &Step) -> &'static str {
+    match step {
+        Step::ReadAll { .. } => "read_all",
+        Step::ReadRow { .. } => "read_row",
+        Step::Insert { .. } => "insert_row",
+        Step::Update { .. } => "update_row",
+        Step::Heartbeat { .. } => "heartbeat",
+        Step::Cleanup { .. } => "cleanup",
+        Step::Other(Rare::Initialize { .. }) => "initialize",
+        Step::Resume { .. } | Step::Other(_) => "",
+    }
 }

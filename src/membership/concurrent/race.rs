@@ -121,13 +121,18 @@ impl<'a> Race<'a> {
         self.read_changes().await
     }
 
-    /// Checks the history. The report leaves out the calls that started after a wrong answer.
-    pub fn check(&mut self, start: Model) -> Outcome {
-        self.history.check(start).map_err(|(failure, started)| {
+    /// How many calls have started.
+    pub fn calls(&self) -> usize {
+        self.history.calls()
+    }
+
+    /// Checks the history. The report leaves out the calls that started after a wrong answer, and
+    /// the error says how many had started before.
+    pub fn check(&mut self, start: Model) -> Result<(), (Failure, usize)> {
+        self.history.check(start).inspect_err(|&(_, started)| {
             for &(_, event) in self.lines.iter().filter(|(index, _)| *index >= started) {
                 self.journal.amend(event, |event| event.minor = true);
             }
-            failure
         })
     }
 

@@ -35,6 +35,7 @@ laws! {
     G26 "g26" "deleting one's own cluster really deletes it, and spares others";
     G27 "g27" "deleting a foreign cluster never harms one's own, and is whole or not at all";
     LINEARIZABLE "linearizable" "overlapping calls have the effect of some order of them";
+    RETURNS "returns" "every call returns";
     HEARTBEAT_BUDGET "heartbeat_budget" "a heartbeat is one blind write, and no read";
     UPDATE_BUDGET "update_budget" "an update after a heartbeat takes one attempt, and no extra read";
 }

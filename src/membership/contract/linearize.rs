@@ -59,6 +59,11 @@ impl History {
         index
     }
 
+    /// How many calls have started.
+    pub fn calls(&self) -> usize {
+        self.operations.len()
+    }
+
     /// Notes the end of a call.
     pub fn end(&mut self, index: usize, end: End) {
         self.operations[index].end = Some(end);

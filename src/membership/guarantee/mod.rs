@@ -20,7 +20,7 @@ pub struct Guarantee {
 
 #[derive(Clone, Copy, Debug)]
 enum Script {
-    Sequential(fn() -> Vec<protocol::Step>),
+    Sequential(&'static [fn() -> Vec<protocol::Step>]),
     Racing(fn() -> Vec<concurrent::Step>),
 }
 
@@ -35,8 +35,8 @@ pub enum Verdict {
     Violated(Box<Finding>),
 }
 
-const fn sequential(law: Law, script: fn() -> Vec<protocol::Step>) -> Guarantee {
-    Guarantee { law, script: Script::Sequential(script) }
+const fn sequential(law: Law, scripts: &'static [fn() -> Vec<protocol::Step>]) -> Guarantee {
+    Guarantee { law, script: Script::Sequential(scripts) }
 }
 
 const fn racing(law: Law, script: fn() -> Vec<concurrent::Step>) -> Guarantee {
@@ -50,31 +50,31 @@ impl Guarantee {
 
     /// G01 to G27, but for the four that ownership gives, and then the two budgets.
     pub const ALL: [Guarantee; 25] = [
-        sequential(laws::G01, scripts::inserts),
-        sequential(laws::G02, scripts::updates),
-        sequential(laws::G03, scripts::repeated_reads),
-        sequential(laws::G04, scripts::skipped_versions),
-        sequential(laws::G05, scripts::successors),
-        sequential(laws::G06, scripts::heartbeats),
-        sequential(laws::G07, scripts::status_after_heartbeat),
-        sequential(laws::G08, scripts::vote_after_heartbeat),
-        sequential(laws::G09, scripts::two_handles),
-        sequential(laws::G10, scripts::stale_insert),
-        sequential(laws::G11, scripts::stale_table),
-        sequential(laws::G12, scripts::stale_snapshot),
-        sequential(laws::G13, scripts::duplicate),
-        sequential(laws::G14, scripts::missing_rows),
-        sequential(laws::G15, scripts::point_reads),
+        sequential(laws::G01, &[scripts::inserts]),
+        sequential(laws::G02, &[scripts::updates]),
+        sequential(laws::G03, &[scripts::repeated_reads]),
+        sequential(laws::G04, &[scripts::skipped_versions]),
+        sequential(laws::G05, &[scripts::successors]),
+        sequential(laws::G06, &[scripts::heartbeats]),
+        sequential(laws::G07, &[scripts::status_after_heartbeat]),
+        sequential(laws::G08, &[scripts::vote_after_heartbeat]),
+        sequential(laws::G09, &[scripts::two_handles]),
+        sequential(laws::G10, &[scripts::stale_insert]),
+        sequential(laws::G11, &[scripts::stale_table]),
+        sequential(laws::G12, &[scripts::stale_snapshot]),
+        sequential(laws::G13, &[scripts::duplicate]),
+        sequential(laws::G14, &[scripts::missing_rows]),
+        sequential(laws::G15, &[scripts::point_reads]),
         racing(laws::G20, races::writers),
         racing(laws::G21, races::full_reads),
         racing(laws::G22, races::point_reads),
-        sequential(laws::G23, scripts::initialize_again),
-        sequential(laws::G24, scripts::two_clusters),
-        sequential(laws::G25, scripts::cutoffs),
-        sequential(laws::G26, scripts::own_deletion),
-        sequential(laws::G27, scripts::foreign_deletion),
-        sequential(laws::HEARTBEAT_BUDGET, scripts::heartbeats),
-        sequential(laws::UPDATE_BUDGET, scripts::vote_after_heartbeat),
+        sequential(laws::G23, &[scripts::initialize_again]),
+        sequential(laws::G24, &[scripts::two_clusters]),
+        sequential(laws::G25, scripts::CLEANUPS),
+        sequential(laws::G26, &[scripts::own_deletion]),
+        sequential(laws::G27, &[scripts::foreign_deletion]),
+        sequential(laws::HEARTBEAT_BUDGET, &[scripts::heartbeats]),
+        sequential(laws::UPDATE_BUDGET, &[scripts::vote_after_heartbeat]),
     ];
 
     /// The guarantee of `law`, if it has a scenario.
@@ -96,31 +96,52 @@ impl Guarantee {
         if !Self::ROWS.contains(&rows) {
             return Err(Error::Usage(format!("the row count is {rows}, and must be 3 to 10,000")));
         }
-        if self.law == laws::G25 && !provider.profile.cleanup {
-            return Ok(Verdict::Skipped("the profile says that there is no cleanup"));
-        }
-        let variants = 0..provider.variants;
-        let summary = match self.script {
-            Script::Sequential(script) => {
+        self.verdict(provider, self.search(provider, &[rows as u16], configure)?)
+    }
+
+    /// A racing scenario is run once for each number of `rows`.
+    pub(super) fn search(
+        &self,
+        provider: &Provider,
+        rows: &[u16],
+        configure: impl FnOnce(Harness) -> Harness,
+    ) -> Result<Summary, Error> {
+        let variants = 0..if self.lacks_cleanup(provider) { 0 } else { provider.variants };
+        match self.script {
+            Script::Sequential(scripts) => {
                 let setups = variants.map(|variant| protocol::Setup { variant, neighbour: false });
+                let cases = |setup| scripts.iter().map(move |steps| Case { setup, steps: steps() });
                 configure(Harness::new(super::PROTOCOL, Protocol::new(provider.clone())))
-                    .check_cases(setups.map(|setup| Case { setup, steps: script() }))
+                    .check_cases(setups.flat_map(cases))
             }
             Script::Racing(script) => {
-                let setups = variants.map(|variant| races::setup(variant, rows as u16));
+                let setups = variants.flat_map(|v| rows.iter().map(move |&n| races::setup(v, n)));
                 configure(Harness::new(super::CONCURRENT, Concurrent::new(provider.clone())))
                     .check_cases(setups.map(|setup| Case { setup, steps: script() }))
             }
-        };
-        self.verdict(summary?)
+        }
     }
 
-    fn verdict(&self, mut summary: Summary) -> Result<Verdict, Error> {
+    pub(super) fn is_racing(&self) -> bool {
+        matches!(self.script, Script::Racing(_))
+    }
+
+    fn lacks_cleanup(&self, provider: &Provider) -> bool {
+        self.law == laws::G25 && !provider.profile.cleanup
+    }
+
+    pub(super) fn verdict(
+        &self,
+        provider: &Provider,
+        mut summary: Summary,
+    ) -> Result<Verdict, Error> {
         let is_any_of = |laws: [Law; 2]| laws.contains(&self.law);
         if !summary.violations.is_empty() {
             Ok(Verdict::Violated(summary.violations.swap_remove(0).into()))
         } else if summary.unknown > 0 {
             Err(Error::Infrastructure(summary.notes.join("; ")))
+        } else if self.lacks_cleanup(provider) {
+            Ok(Verdict::Skipped("the profile says that there is no cleanup"))
         } else if summary.cases == 0 {
             Ok(Verdict::Skipped("the run was stopped"))
         } else if is_any_of([laws::G15, laws::G22]) && summary.reached(NO_READ_ROW) >= summary.cases

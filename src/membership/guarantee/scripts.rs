@@ -127,9 +127,38 @@ pub fn two_clusters() -> Vec<Step> {
     steps
 }
 
+/// Each reason to keep a row comes alone first, so that a store that ignores one is still tested on
+/// the others.
+pub const CLEANUPS: &[fn() -> Vec<Step>] =
+    &[kept_alive, kept_by_start, kept_by_heartbeat, kept_by_vote, cutoffs];
+
+fn kept_alive() -> Vec<Step> {
+    let rises = [Active, ShuttingDown, Stopping, Dead].map(|status| Step::raise(0, status));
+    [Step::insert(0)].into_iter().chain(rises).flat_map(|step| [step, Step::CLEANUP]).collect()
+}
+
+/// The silo dies, and meets a cutoff at its latest time, and one just after.
+fn kept_by(life: &[Step]) -> Vec<Step> {
+    let cleanup = |cutoff| Step::Cleanup { handle: A2, cutoff: Some(cutoff) };
+    let end = [Step::raise(0, Dead), cleanup(Cutoff::At(0)), cleanup(Cutoff::JustAfter(0))];
+    [life, &end].concat()
+}
+
+fn kept_by_start() -> Vec<Step> {
+    kept_by(&[Step::Insert(Insert { start: 1, ..Insert::default() })])
+}
+
+fn kept_by_heartbeat() -> Vec<Step> {
+    kept_by(&[Step::insert(0), Step::heartbeat(0, 1)])
+}
+
+fn kept_by_vote() -> Vec<Step> {
+    kept_by(&[Step::insert(0), Step::vote(0, VOTE)])
+}
+
 /// Three Dead rows, kept by their start, heartbeat and vote, beside an old live one. Then each in
 /// turn meets a cutoff at its latest time, twice, and one just after.
-pub fn cutoffs() -> Vec<Step> {
+fn cutoffs() -> Vec<Step> {
     let started_late = Insert { silo: 1, start: 10, ..Insert::default() };
     let old = |silo| Insert { silo, status: Rise(Some(Dead)), ..Insert::default() };
     let mut steps = vec![Step::insert(0), Step::CLEANUP, Step::Insert(started_late)];

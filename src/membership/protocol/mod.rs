@@ -55,7 +55,7 @@ impl Target for Protocol {
         let start = if setup.neighbour { "one row in cluster B" } else { "empty clusters" };
         run.describe(|| self.rig.describe(setup.variant, start));
         let (values, steps) = (Values(self.rig.provider.profile), steps.to_vec());
-        self.rig.play(setup.variant, run, async move |fixture, journal| {
+        self.rig.play((setup.variant, steps.len()), run, async move |fixture, journal| {
             play(fixture, journal, values, setup, steps).await
         })
     }
@@ -80,7 +80,7 @@ impl Target for Protocol {
 
     /// A strict run stops at a failed teardown, and so cannot replay the case to record it.
     fn repeatable(&self) -> bool {
-        !self.rig.provider.external && !self.rig.strict
+        self.rig.is_repeatable() && !self.rig.strict
     }
 }
 
@@ -97,10 +97,13 @@ async fn play(
         session.take(&mut Step::Insert(dead)).await?;
         session.journal.forget_situations();
     }
-    let mut ended = false;
+    let (mut ended, count) = (false, steps.len());
     for (index, mut step) in steps.into_iter().enumerate() {
         let taken = if ended { Ok(Taken::Idle) } else { session.take(&mut step).await };
         session.journal.resolved(index, (taken != Ok(Taken::Idle)).then_some(step));
+        if taken.is_err() {
+            session.journal.idle(index + 1..count);
+        }
         ended |= taken? == Taken::EndedHistory;
         if cfg!(fuzzing) {
             let state = session.memory(0).abstract_state();
