@@ -27,7 +27,7 @@ pub struct Played {
     /// For a reason that is not known to be the store's fault.
     pub timed_out: bool,
     pub calls: u64,
-    stuck_in: Option<&'static str>,
+    pub stuck_in: Option<&'static str>,
 }
 
 /// Hands the journal over even if its history is dropped.
@@ -63,7 +63,11 @@ impl Played {
         let Some(call) = first.stuck_in else { return first };
         let second = play(provider.timeout);
         if second.stuck_in != Some(call) {
-            return second;
+            return if matches!(second.scenario, Err(Failure::Violation(_))) {
+                second
+            } else {
+                first
+            };
         }
         locked(&provider.hangs).push(call);
         second.hung(call, provider.timeout)

@@ -22,6 +22,8 @@ pub struct Provider {
     pub(super) timeout: Duration,
     /// The calls that have been seen to hang.
     pub(super) hangs: Arc<Mutex<Vec<&'static str>>>,
+    /// If connections are kept between histories: gives the next one new ones.
+    pub(super) renew: Option<Arc<dyn Fn() + Send + Sync>>,
     /// Present while an [`Audit`](super::Audit) runs.
     pub(super) scout: Option<Arc<Scout>>,
 }
@@ -47,6 +49,7 @@ impl Provider {
             profile: Profile::default(),
             timeout: Duration::from_secs(10),
             hangs: Arc::default(),
+            renew: None,
             scout: None,
         }
     }

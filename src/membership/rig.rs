@@ -50,6 +50,10 @@ impl Journal {
         self.reached.extend(reached.then_some((situation, 1)));
     }
 
+    pub fn has_reached(&self, situation: Situation) -> bool {
+        self.reached.iter().any(|&(reached, _)| reached == situation)
+    }
+
     /// What the setup reached says nothing of the steps.
     pub fn forget_situations(&mut self) {
         self.reached.clear();
@@ -127,7 +131,7 @@ impl Rig {
         let recording = run.is_recording();
         let play = || Played::of(&self.provider, variant, recording, &history);
         if let Some(scout) = &self.provider.scout {
-            return scout.play(play, steps).conclude(run);
+            return scout.play(&self.provider, play, steps).conclude(run);
         }
         // A server may come back. A store in this process that hung once will hang again.
         let allowed = if self.provider.external && !self.strict { 3 } else { 1 };

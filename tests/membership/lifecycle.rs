@@ -106,7 +106,7 @@ fn a_deleted_cluster_is_retired_even_if_the_deletion_failed() {
 }
 
 #[test]
-fn a_store_that_hangs_is_a_time_out_and_ends_the_search() {
+fn a_call_that_hangs_is_shrunk_unless_it_blocks_its_thread() {
     let stuck = |hang: fn() -> BoxFuture<'static, ()>| {
         let hook = move |call: &str| if call == "insert_row" { hang() } else { async {}.boxed() };
         Spy::new(move |call| hook(call).map(Ok)).provider().timeout(SHORT)
@@ -128,14 +128,33 @@ fn a_store_that_hangs_is_a_time_out_and_ends_the_search() {
         }
         .boxed()
     };
-    for provider in [stuck(never), stuck(never).never_blocks(), stuck(spins), stuck(blocks)] {
-        let [sequential, _] = searches(&provider);
-        let error = sequential.cases(1000).check().unwrap_err();
-        assert!(
-            matches!(&error, Error::Infrastructure(text) if text.contains("last call was insert_row")),
-            "{error}"
-        );
+    for provider in [stuck(never), stuck(never).never_blocks(), stuck(spins)] {
+        let Ok(Verdict::Violated(finding)) = check(laws::G09, &provider) else { panic!() };
+        assert_eq!((&*finding.violation.law, finding.steps.len()), (laws::RETURNS.name, 1));
+        assert!(finding.to_string().contains("1  A1  insert_row"), "{finding}");
     }
+    let [sequential, _] = searches(&stuck(blocks));
+    let error = sequential.cases(1000).check().unwrap_err();
+    assert!(
+        matches!(&error, Error::Infrastructure(text) if text.contains("last call was insert_row")),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_time_out_that_does_not_recur_is_no_violation() {
+    let (spy, _begun, _release) = Spy::gated("insert_row", 1);
+    let unknown = check(laws::G09, &spy.provider().timeout(SHORT));
+    assert!(matches!(unknown, Err(Error::Infrastructure(text)) if text.contains("timed out")));
+}
+
+#[test]
+fn a_deletion_that_meets_contention_in_teardown_is_tried_again() {
+    let first = Mutex::new(Some(StoreError::Contention("deadlock".into())));
+    let spy = Spy::new(move |call| {
+        std::future::ready(first.lock().unwrap().take_if(|_| call == "delete").map_or(Ok(()), Err))
+    });
+    assert_eq!(spy.provider().run(async |_| Ok(())), Ok(()));
 }
 
 #[test]

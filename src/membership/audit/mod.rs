@@ -1,5 +1,7 @@
 //! Every check of the family on one store, in one run.
 
+mod hunt;
+mod pairs;
 mod replay;
 mod report;
 mod rounds;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Audit;
-use super::scout::Hunt;
+use super::hunt::Hunt;
 use crate::membership::{CONCURRENT, Concurrent, PROTOCOL, Protocol};
 use crate::{Error, Harness, Summary};
 
@@ -35,14 +35,15 @@ impl Audit {
 
     fn replay_one(&self, path: &Path) -> Result<Summary, Error> {
         let (scout, provider) = self.scouted()?;
+        provider.renew.iter().for_each(|renew| renew());
         let limit = self.time.unwrap_or(RACE_LIMIT);
-        scout.state().hunt = Some(Hunt::for_any_fault(SEQUENTIAL_TRIES, limit));
+        scout.state().hunt = Some(Hunt::to_replay(SEQUENTIAL_TRIES, limit));
         match self.configure(Harness::new(PROTOCOL, Protocol::new(provider.clone()))).replay(path) {
             // The error names the target that the file was written for.
             Err(Error::File { cause, .. }) if cause.contains(CONCURRENT) => {}
             sequential => return sequential,
         }
-        scout.state().hunt = Some(Hunt::for_any_fault(u32::MAX, limit));
+        scout.state().hunt = Some(Hunt::to_replay(u32::MAX, limit));
         let harness = self.configure(Harness::new(CONCURRENT, Concurrent::new(provider)));
         let mut summary = harness.replay(path)?;
         // A race resolves differently each time.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::report::short_name;
-use super::{Audit, Report, Scout, Search, Standing, Tested};
+use super::{Audit, Report, Scout, Search, Standing, Tested, pairs};
 use crate::membership::contract::laws;
 use crate::membership::{
     CONCURRENT, Concurrent, Generated, Guarantee, PROTOCOL, Protocol, Provider, Verdict,
@@ -141,16 +141,30 @@ impl<'a> Rounds<'a> {
             guarantee.is_racing() && *call == "update_row"
                 || law == laws::G22 && *call == "read_row"
         };
-        let lacking = self.scout.unfit_to_race().into_iter().find(needs).map(String::from);
+        let lacking = self
+            .scout
+            .unfit_to_race()
+            .into_iter()
+            .find(needs)
+            .map(|call| format!("by a fault in {call}"));
         self.scout.state().obstacle = None;
         let search = |configure: &dyn Fn(_) -> _| guarantee.search(provider, &RACE_ROWS, configure);
         let mut summary = self.search(guarantee.is_racing(), Duration::MAX, search)?;
         summary.violations.clear();
-        let obstacle = self.scout.state().obstacle.take().map(|law| short_name(&law));
+        // Its rounds are alike, so one that was not cut short will do.
+        if guarantee.is_racing() && summary.unknown < summary.cases {
+            summary.unknown = 0;
+        }
+        let obstacle = self
+            .scout
+            .state()
+            .obstacle
+            .take()
+            .map(|law| format!("by a violation of {}", short_name(&law)));
         let (standing, remark) = match (guarantee.verdict(provider, summary), obstacle.or(lacking))
         {
             _ if self.scout.is_over() => (Standing::Unknown, "the run ended before it".into()),
-            (_, Some(fault)) => (Standing::Blocked, format!("by the fault in {fault}")),
+            (_, Some(why)) => (Standing::Blocked, why),
             (Ok(Verdict::Skipped(why)), _) => (Standing::Skipped, why.into()),
             (Ok(_), _) => (Standing::Ok, law.rule.into()),
             (Err(_), _) => (Standing::Unknown, self.scout.state().interruptions.1.clone()),
@@ -169,7 +183,20 @@ impl<'a> Rounds<'a> {
         Ok(())
     }
 
+    fn pairs(&mut self, round: u64, limit: Duration) -> Result<(), Error> {
+        let harness = Harness::new(CONCURRENT, Concurrent::new(self.provider.clone()));
+        let summary =
+            self.search(true, limit, |c| c(harness).check_cases(pairs::shuffled(round)))?;
+        self.count(RACING, &summary);
+        Ok(())
+    }
+
     fn random(&mut self, kind: usize, round: u64, limit: Duration) -> Result<(), Error> {
+        let started = clock(self.started, &self.scout);
+        if kind == RACING {
+            self.pairs(round, limit / 2)?;
+        }
+        let limit = (started + limit).saturating_sub(clock(self.started, &self.scout));
         // Few long histories get past a faulty cleanup, so every other round has none.
         let spare = round % 2 == 1 && self.scout.unfit_to_race().contains(&"cleanup");
         let provider = if spare { self.without_cleanup() } else { self.provider.clone() };

@@ -5,20 +5,19 @@ use std::sync::{Mutex, MutexGuard};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use super::hunt::{Hunt, is_race, merged};
+use crate::membership::Provider;
 use crate::membership::contract::laws::*;
 use crate::membership::play::Played;
+use crate::membership::rig::Journal;
+use crate::membership::situations::{DROPPED, WRITES_WITH_ONE_TOKEN};
 use crate::membership::wait::locked;
 use crate::{Failure, Finding, Law, Violation};
 
 /// How long a backend may be away before the audit gives up.
 const PATIENCE: Duration = Duration::from_secs(30);
 /// How often a history is played while infrastructure errors cut it short.
-const ATTEMPTS: u32 = 3;
-/// Each try costs real calls, so shrinking gets less time than it has in process.
-const SHRINK_LIMIT: Duration = Duration::from_secs(5);
-const MOST_RACE_TRIES: u32 = 60;
-
-const RACES: [Law; 4] = [G20, G21, G22, LINEARIZABLE];
+const ATTEMPTS: u32 = 5;
 
 /// A call that breaks one of these laws by itself would be blamed for every race that it is in.
 /// Only a cleanup makes a racing update miss its row.
@@ -54,26 +53,6 @@ pub struct State {
     away_since: Option<Instant>,
 }
 
-/// While a case is shrunk or replayed, each history is played until it fails.
-#[derive(Clone)]
-pub struct Hunt {
-    /// `None` if any will do.
-    fault: Option<Violation>,
-    tries: u32,
-    started: Instant,
-    limit: Duration,
-}
-
-impl Hunt {
-    pub fn for_any_fault(tries: u32, limit: Duration) -> Self {
-        Self { fault: None, tries, started: Instant::now(), limit }
-    }
-
-    fn is_over(&self) -> bool {
-        self.started.elapsed() > self.limit
-    }
-}
-
 impl Scout {
     pub fn new(stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { stop: Box::new(stop), state: Mutex::default() }
@@ -101,29 +80,36 @@ impl Scout {
     /// Takes a search's findings so far. The harness shrinks each before it tells of it.
     pub fn learn(&self, findings: &[Finding]) {
         let state = &mut *self.state();
-        state.shrinking += state.hunt.take().map_or(Duration::ZERO, |hunt| hunt.started.elapsed());
+        let hunt = state.hunt.take();
+        state.shrinking += hunt.as_ref().map_or(Duration::ZERO, Hunt::elapsed);
         for finding in findings {
             if !state.findings.iter().any(|(f, _)| f.violation.same_fault(&finding.violation)) {
-                state.findings.push((finding.clone(), state.racing));
+                let mut finding = finding.clone();
+                hunt.iter().for_each(|hunt| hunt.annotate(&mut finding));
+                state.findings.push((finding, state.racing));
             }
         }
     }
 
     /// Plays a case of so many `steps`. One that meets a known fault passes, and leads nowhere.
-    pub fn play(&self, play: impl Fn() -> Played, steps: usize) -> Played {
-        let hunt = self.state().hunt.clone();
-        if let Some(hunt) = hunt {
-            return self.chase(&hunt, play);
+    pub fn play(&self, provider: &Provider, play: impl Fn() -> Played, steps: usize) -> Played {
+        let hunt = self.state().hunt.take();
+        if let Some(mut hunt) = hunt {
+            let played = hunt.chase(provider, play, || self.is_over());
+            self.state().hunt = Some(hunt);
+            return played;
         }
-        let mut played = self.undisturbed(play);
-        let state = &mut *self.state();
+        let mut played = self.undisturbed(&play);
+        let mut guard = self.state();
+        let state = &mut *guard;
         // A deletion that fails in every teardown must not hide all else.
         played.teardown.retain(|failure| match failure {
             Failure::Violation(violation) => state.known(violation).is_none(),
             Failure::Infrastructure(_) => true,
         });
         if let Err(Failure::Violation(violation)) = &mut played.scenario {
-            let known = state.known(violation).or_else(|| state.known(&merged(violation)));
+            let known = (state.known(violation).or_else(|| state.known(&merged(violation))))
+                .or_else(|| state.lost_update(violation, played.journal.as_ref()?));
             state.obstacle.get_or_insert(known.clone().unwrap_or(violation.law.clone()));
             **violation = merged(violation);
             if known.is_some() {
@@ -132,32 +118,10 @@ impl Scout {
             }
         }
         if let Err(Failure::Violation(violation)) = played.outcome() {
-            let tries = if state.racing { MOST_RACE_TRIES / 4 } else { 1 };
-            let hunt = Hunt::for_any_fault(tries, SHRINK_LIMIT);
-            state.hunt = Some(Hunt { fault: Some(*violation), ..hunt });
-        }
-        played
-    }
-
-    fn chase(&self, hunt: &Hunt, play: impl Fn() -> Played) -> Played {
-        let mut played = Played::skipped();
-        for tries in 1..=hunt.tries {
-            if self.is_over() || hunt.is_over() && (tries > 1 || hunt.fault.is_some()) {
-                break;
-            }
-            played = play();
-            if let Err(Failure::Violation(violation)) = &mut played.scenario {
-                **violation = merged(violation);
-            }
-            let Err(Failure::Violation(violation)) = played.outcome() else { continue };
-            if hunt.fault.as_ref().is_none_or(|fault| fault.same_fault(&violation)) {
-                // A race that recurs readily needs few tries to rule a smaller case out.
-                let state = &mut *self.state();
-                for hunt in state.hunt.iter_mut().filter(|_| state.racing) {
-                    hunt.tries = (hunt.tries / 2 + 2 * tries).clamp(6, MOST_RACE_TRIES);
-                }
-                break;
-            }
+            let mut hunt = Hunt::to_shrink(*violation, state.racing);
+            drop(guard);
+            hunt.try_on_new_connections(provider, &play);
+            self.state().hunt = Some(hunt);
         }
         played
     }
@@ -181,7 +145,10 @@ impl Scout {
             }
             if played.journal.is_some() && !played.timed_out {
                 (state.away_since, attempts) = (None, attempts + 1);
-                if attempts == ATTEMPTS {
+                // A teardown that was cut takes nothing from a scenario that passed.
+                if played.scenario.is_ok() {
+                    return Played { teardown: Vec::new(), ..played };
+                } else if attempts == ATTEMPTS {
                     return played;
                 }
             } else if state.away_since.get_or_insert(started).elapsed() > PATIENCE {
@@ -209,14 +176,11 @@ impl State {
         let raced = || self.alone().find(|v| is_race(violation) && v.cause == violation.cause);
         same.or_else(raced).map(|known| known.law.clone())
     }
-}
 
-fn is_race(violation: &Violation) -> bool {
-    RACES.iter().any(|law| law.name == violation.law)
-}
-
-/// One race shows in whichever field the calls happened to touch, so that tells no faults apart.
-fn merged(violation: &Violation) -> Violation {
-    let cause = if is_race(violation) { "race" } else { &violation.cause };
-    Violation { cause: cause.into(), ..violation.clone() }
+    /// Once two writes with one token are known to both win, a read that sees that is not at fault.
+    fn lost_update(&self, violation: &Violation, journal: &Journal) -> Option<String> {
+        let possible = [WRITES_WITH_ONE_TOKEN, DROPPED].iter().any(|&s| journal.has_reached(s));
+        let known = self.findings.iter().any(|(finding, _)| finding.violation.law == G20.name);
+        (is_race(violation) && possible && known).then(|| G20.name.into())
+    }
 }

@@ -180,7 +180,8 @@ impl<'a> Race<'a> {
     async fn advance(&mut self, lane: usize, Awaits(awaits): Awaits) -> Outcome {
         if self.external {
             // Holding a call back could keep a server's lock from the one that we wait for.
-            let mut turns = if awaits == 0 { usize::MAX } else { awaits.into() };
+            // Most calls wait only once, and a second turn would end them before anything overlaps.
+            let mut turns = if awaits == 0 { usize::MAX } else { awaits.div_ceil(2).into() };
             let enough = |race: &Self| {
                 turns -= 1;
                 turns == 0 || race.lanes[lane].flight.is_none()

@@ -117,7 +117,7 @@ impl Difference {
             }
             Self::LateRise { earlier, found } => {
                 let why = format!("the read before saw the same rows gone at v{earlier}");
-                ("late version", format!("version: found {found}, though {why}"))
+                ("version", format!("version: found {found}, though {why}"))
             }
             Self::TagChanged(number, known, found) => {
                 ("tag changed", format!("table tag of v{number}: was {known:?}, found {found:?}"))

@@ -34,6 +34,8 @@ pub fn inserts() -> Vec<Step> {
 pub fn updates() -> Vec<Step> {
     let votes = [VOTE, VOTE, Votes::Add { voter: 1, time: 0x0302 }];
     let votes = votes.into_iter().chain([Votes::Refresh { vote: 0, later: 0 }, Votes::Clear]);
+    // A store may treat the clearing of one vote and of several differently.
+    let votes = votes.chain([VOTE, Votes::Refresh { vote: 0, later: 0 }, Votes::Clear]);
     let rich = Step::Insert(Insert { fields: 0x1501, ..Insert::default() });
     let mut steps = vec![rich, Step::insert(1), Step::raise(0, Active)];
     steps.extend(votes.map(|votes| Step::vote(0, votes)));

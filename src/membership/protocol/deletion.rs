@@ -51,7 +51,7 @@ impl Session<'_> {
             return Ok(());
         }
         let owner = self.best_informed(own.other());
-        self.read_all(owner, Show::OnFailure, &G27).await?;
+        self.require_whole(owner, &G27).await?;
         self.delete_own(owner).await
     }
 
@@ -96,7 +96,10 @@ impl Session<'_> {
 
     async fn require_spared(&mut self, cluster: Cluster, law: &Law) -> Outcome {
         self.require_present(cluster, law).await?;
-        let handle = self.best_informed(cluster);
+        self.require_whole(self.best_informed(cluster), law).await
+    }
+
+    async fn require_whole(&mut self, handle: usize, law: &Law) -> Outcome {
         let read = self.read_all(handle, Show::OnFailure, law).await;
         // A read that fails now is the deletion's doing too.
         read.map_err(|failure| match failure {

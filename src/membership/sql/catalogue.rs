@@ -3,7 +3,7 @@
 use super::connection::Connection;
 use super::dialect::Dialect;
 use super::guard::{Guard, Ruling};
-use super::lexer::Kind;
+use super::lexer::{Kind, Token};
 use super::script::Script;
 use super::statement::{Statement, Statements};
 use super::trouble::{classified, is_syntax_error, message};
@@ -41,6 +41,10 @@ keys! {
 }
 
 const OPTIONAL: [Key; 3] = [READ_ROW, CLEANUP, CLEANUP_ROW];
+
+/// MySQL 8 works out a prepared statement's `ROW_COUNT()` once, and keeps that value. ADO.NET
+/// prepares nothing, so to give the same results, the count is bound like a parameter.
+const ROW_COUNT: &str = "ROW_COUNT";
 
 impl Key {
     fn parameter(&self, name: &str) -> Option<&'static str> {
@@ -103,15 +107,6 @@ impl Catalogue {
     pub fn has(&self, key: Key) -> bool {
         self.query(key).is_ok()
     }
-
-    /// Has a new MySQL connection prepare every statement. Done between two statements of a query,
-    /// that could disturb `ROW_COUNT()`.
-    pub async fn prepare(&self, connection: &mut Connection) {
-        let chains = self.queries.iter().flat_map(|query| query.statements.iter().skip(1));
-        for (sql, _) in chains.filter(|(_, parameters)| !parameters.is_empty()) {
-            _ = connection.prepare(sql).await;
-        }
-    }
 }
 
 impl Query {
@@ -141,7 +136,8 @@ impl Query {
     ) -> StoreResult<Vec<Record>> {
         let mut records = Vec::new();
         for (sql, parameters) in &self.statements {
-            let argument = |name| arguments.iter().find(|(given, _)| given == name);
+            let row_count = (ROW_COUNT, Argument::Integer(connection.row_count()));
+            let argument = |name| arguments.iter().chain([&row_count]).find(|(of, _)| of == name);
             let bound: Vec<_> = parameters.iter().filter_map(argument).map(|(_, a)| a).collect();
             match connection.fetch(sql, &bound).await {
                 Ok(mut more) => records.append(&mut more),
@@ -187,6 +183,10 @@ fn brackets(
     }
 }
 
+fn variable<'a>(token: &Token<'a>) -> Option<&'a str> {
+    (token.kind == Kind::Variable).then(|| &token.text[1..])
+}
+
 /// Other variables, such as MySQL's `@rows`, are the script's own.
 fn with_placeholders(
     key: Key,
@@ -194,8 +194,19 @@ fn with_placeholders(
     dialect: Dialect,
 ) -> Result<(String, Vec<&'static str>), String> {
     let (mut parameters, mut foreign) = (Vec::new(), None);
+    let is_parameter = |token: &Token| variable(token).and_then(|n| key.parameter(n)).is_some();
+    let binds_count = dialect == Dialect::MySql && statement.tokens.iter().any(is_parameter);
+    let mut parentheses = 0..0;
     let sql = statement.rewritten(|token| {
-        let name = (token.kind == Kind::Variable).then(|| &token.text[1..])?;
+        if parentheses.next().is_some() {
+            return Some(String::new());
+        }
+        if binds_count && token.is(ROW_COUNT) && statement.follows(token, &["(", ")"]) {
+            parentheses = 0..2;
+            parameters.push(ROW_COUNT);
+            return Some("?".into());
+        }
+        let name = variable(token)?;
         let Some(name) = key.parameter(name) else {
             // SQLite has no variables, and would take this for a parameter.
             if dialect == Dialect::Sqlite || INSERT.parameter(name).is_some() {
@@ -229,6 +240,9 @@ mod tests {
         assert_eq!(parse(Dialect::Postgres, text).unwrap(), [postgres]);
         let mysql = parse(Dialect::MySql, "SET @ports = @Port + @@port + @Port").unwrap();
         assert_eq!(mysql, ["SET @ports = ? + @@port + ? Port,Port"]);
+        let counted = "SELECT row_count, ROW_COUNT() FROM t WHERE @Port; SELECT ROW_COUNT()";
+        let bound = ["SELECT row_count, ? FROM t WHERE ? ROW_COUNT,Port", "SELECT ROW_COUNT() "];
+        assert_eq!(parse(Dialect::MySql, counted).unwrap(), bound);
         let error = parse(Dialect::MySql, "SELECT @Status").unwrap_err();
         assert_eq!(error, "@Status is not among its parameters");
     }

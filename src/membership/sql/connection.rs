@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use chrono::NaiveDateTime;
-use futures::TryStreamExt;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use sqlx::query::Query;
 use sqlx::{
     Column, ColumnIndex, Connection as _, Database, Decode, Encode, Executor, MySqlConnection,
@@ -17,7 +18,8 @@ pub enum Connection {
     /// When the second field goes, a statement that is still running is interrupted.
     Sqlite(SqliteConnection, #[expect(dead_code)] Arc<()>),
     Postgres(PgConnection),
-    MySql(MySqlConnection),
+    /// With what `ROW_COUNT()` is.
+    MySql(MySqlConnection, i32),
 }
 
 macro_rules! on_any {
@@ -25,7 +27,7 @@ macro_rules! on_any {
         match $connection {
             Connection::Sqlite($name, _) => $work,
             Connection::Postgres($name) => $work,
-            Connection::MySql($name) => $work,
+            Connection::MySql($name, _) => $work,
         }
     };
 }
@@ -65,13 +67,26 @@ impl Connection {
             Self::Postgres(connection) => {
                 records(connection.fetch(bound(sql, arguments, Time::to_utc))).await
             }
-            // MySQL cannot prepare every kind of statement.
-            Self::MySql(connection) if arguments.is_empty() => records(connection.fetch(sql)).await,
-            Self::MySql(connection) => {
-                let query = bound(sql, arguments, |time| time.to_utc().naive_utc());
-                records(connection.fetch(query)).await
+            Self::MySql(connection, row_count) => {
+                let results = match arguments {
+                    // MySQL cannot prepare every kind of statement.
+                    [] => connection.fetch_many(sql),
+                    _ => connection.fetch_many(bound(sql, arguments, |t| t.to_utc().naive_utc())),
+                };
+                let rows = results.try_filter_map(|result| {
+                    result.as_ref().map_left(|done| *row_count = done.rows_affected() as i32);
+                    std::future::ready(Ok(result.right()))
+                });
+                let records = records(rows.boxed()).await?;
+                *row_count = if records.is_empty() { *row_count } else { -1 };
+                Ok(records)
             }
         }
+    }
+
+    /// MySQL's `ROW_COUNT()`, after a [`fetch`](Connection::fetch).
+    pub fn row_count(&self) -> i32 {
+        if let Self::MySql(_, count) = self { *count } else { 0 }
     }
 
     /// The first column of a query without parameters.
@@ -102,7 +117,7 @@ where
     })
 }
 
-async fn records<R: Row>(mut rows: futures::stream::BoxStream<'_, Result<R>>) -> Result<Vec<Record>>
+async fn records<R: Row>(mut rows: BoxStream<'_, Result<R>>) -> Result<Vec<Record>>
 where
     usize: ColumnIndex<R>,
     for<'r> i64: Decode<'r, R::Database>,

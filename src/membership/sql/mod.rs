@@ -32,7 +32,7 @@ use guard::Guard;
 use pool::Pool;
 use scratch::Scratch;
 use script::Script;
-use server::Endpoint;
+use server::{Endpoint, without_password};
 use table::SqlStore;
 
 /// A scratch database with scripts loaded into it. Dropping this drops the database.
@@ -50,6 +50,7 @@ use table::SqlStore;
 pub struct Database {
     owner: Owner,
     pool: Arc<Pool>,
+    url: String,
     product: String,
     notes: Vec<String>,
 }
@@ -91,21 +92,27 @@ impl Database {
             }
             Err(Error::Usage("stopped while the scripts were loading".into()))
         })?;
-        Ok(Self { owner, pool: pool.into(), product, notes })
+        Ok(Self { owner, pool: pool.into(), url: without_password(url), product, notes })
     }
 
     /// The store, with the [`profile`](Database::profile) of its dialect. Each handle has a
     /// connection of its own.
     pub fn provider(&self) -> Provider {
         let (runtime, pool) = (self.owner.runtime.clone(), self.pool.clone());
-        Provider::external(move || SqlStore::new(runtime.clone(), pool.clone()))
-            .profile(self.profile())
+        let provider = Provider::external(move || SqlStore::new(runtime.clone(), pool.clone()));
+        let pool = self.pool.clone();
+        Provider { renew: Some(Arc::new(move || pool.renew())), ..provider.profile(self.profile()) }
     }
 
     /// What the dialect's tables are taken to hold. It has no cleanup if the catalogue has none.
     pub fn profile(&self) -> Profile {
         let cleanup = self.pool.catalogue.has(CLEANUP) || self.pool.catalogue.has(CLEANUP_ROW);
         Profile { cleanup, ..self.owner.scratch.endpoint().dialect().profile() }
+    }
+
+    /// The URL that it was made from, without the password.
+    pub fn url(&self) -> &str {
+        &self.url
     }
 
     /// The scratch database's name, or for SQLite its file.

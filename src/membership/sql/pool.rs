@@ -4,7 +4,7 @@
 //! connections are kept from one history to the next, and every so often all are renewed.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
 use super::catalogue::{Arguments, Catalogue, Key};
 use super::connection::Connection;
@@ -14,34 +14,44 @@ use super::value::Record;
 use crate::membership::wait::locked;
 use crate::membership::{StoreError, StoreResult};
 
-const QUERIES_BETWEEN_RENEWALS: u32 = 10_000;
+/// Connections are kept for this many times as long as they took to open.
+const LIFE_PER_COST: u32 = 30;
+const SHORTEST_LIFE: Duration = Duration::from_millis(250);
 
 pub struct Pool {
     pub catalogue: Catalogue,
     endpoint: Endpoint,
     idle: Mutex<Vec<Connection>>,
-    queries: AtomicU32,
+    renewal: Mutex<Instant>,
 }
 
 impl Pool {
     pub fn new(endpoint: Endpoint, catalogue: Catalogue) -> Self {
-        Self { catalogue, endpoint, idle: Mutex::default(), queries: AtomicU32::new(0) }
+        Self { catalogue, endpoint, idle: Mutex::default(), renewal: Mutex::new(Instant::now()) }
+    }
+
+    /// Has the next history start on new connections.
+    pub fn renew(&self) {
+        *locked(&self.renewal) = Instant::now();
+    }
+
+    /// Between histories, when all connections are idle.
+    pub async fn renew_if_due(&self) {
+        if Instant::now() >= *locked(&self.renewal) {
+            self.close_idle().await;
+            *locked(&self.renewal) = Instant::now() + SHORTEST_LIFE;
+        }
     }
 
     pub async fn take(&self) -> StoreResult<Connection> {
-        if self.queries.load(Ordering::Relaxed) > QUERIES_BETWEEN_RENEWALS {
-            self.queries.store(0, Ordering::Relaxed);
-            self.close_idle().await;
-        }
         let idle = locked(&self.idle).pop();
         if let Some(connection) = idle {
             return Ok(connection);
         }
+        let started = Instant::now();
         let opened = self.endpoint.connect().await;
-        let mut connection = opened.map_err(|e| StoreError::Infrastructure(message(&e)))?;
-        if let Connection::MySql(_) = connection {
-            self.catalogue.prepare(&mut connection).await;
-        }
+        let connection = opened.map_err(|error| StoreError::Infrastructure(message(&error)))?;
+        *locked(&self.renewal) += started.elapsed() * LIFE_PER_COST;
         Ok(connection)
     }
 
@@ -73,7 +83,6 @@ impl Pool {
             Some(connection) => connection,
             None => held.insert(self.take().await?),
         };
-        self.queries.fetch_add(1, Ordering::Relaxed);
         let records = query.run(connection, arguments).await;
         if let Err(StoreError::Infrastructure(_)) = records {
             *held = None;

@@ -113,7 +113,7 @@ impl Endpoint {
                 Ok(Connection::Postgres(connection))
             }
             Self::MySql(options) => {
-                let mut connection = Connection::MySql(options.connect().await?);
+                let mut connection = Connection::MySql(options.connect().await?, 0);
                 connection.execute("SET NAMES utf8mb4").await.map(|()| connection)
             }
         }
@@ -143,6 +143,22 @@ impl Endpoint {
     }
 }
 
+/// A URL that [`Endpoint::parse`] has accepted, fit to be shown.
+pub fn without_password(text: &str) -> String {
+    let is_sqlite = |url: &Url| url.scheme() == "sqlite";
+    let Some(mut url) = Url::parse(text).ok().filter(|url| !is_sqlite(url)) else {
+        return text.split('?').next().unwrap_or_default().into();
+    };
+    let mut pairs: Vec<_> = url.query_pairs().into_owned().collect();
+    pairs.retain(|(key, _)| !["password", "pwd"].iter().any(|s| key.to_lowercase().contains(s)));
+    _ = url.set_password(None);
+    url.set_query(None);
+    if !pairs.is_empty() {
+        url.query_pairs_mut().extend_pairs(pairs);
+    }
+    url.into()
+}
+
 /// The folder that a SQLite URL names, or that holds the file that it names.
 fn sqlite_folder(rest: &str) -> PathBuf {
     let path = rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or_default();
@@ -151,4 +167,10 @@ fn sqlite_folder(rest: &str) -> PathBuf {
         folder if folder.is_dir() => folder.into(),
         file => Path::new(".").join(file.parent().unwrap_or(file)),
     }
+}
+
+#[test]
+fn a_url_is_shown_without_its_password() {
+    assert_eq!(without_password("mysql://ann:se cr:et@db/x"), "mysql://ann@db/x");
+    assert_eq!(without_password("postgres://db:1?pass%77ord=s@t&user=a"), "postgres://db:1?user=a");
 }

@@ -39,6 +39,14 @@ impl<'a> Statement<'a> {
         starts_with(&self.tokens, pattern)
     }
 
+    /// Whether `pattern` comes next after one of its tokens.
+    pub fn follows(&self, token: &Token, pattern: &[&str]) -> bool {
+        starts_with(
+            &self.tokens[self.tokens.partition_point(|t| t.start <= token.start)..],
+            pattern,
+        )
+    }
+
     pub fn contains(&self, pattern: &[&str]) -> bool {
         (0..self.tokens.len()).any(|at| starts_with(&self.tokens[at..], pattern))
     }

@@ -61,7 +61,10 @@ impl Store for SqlStore {
     }
 
     fn block_on(&self, history: impl Future<Output = ()>) {
-        self.runtime.block_on(history);
+        self.runtime.block_on(async {
+            _ = tokio::time::timeout(STRAGGLER_LIMIT, self.pool.renew_if_due()).await;
+            history.await;
+        });
     }
 }
 
@@ -159,7 +162,7 @@ impl Table for SqlTable {
     }
 
     async fn update_row(&self, entry: &Entry, _: &str, version: &Version) -> StoreResult<bool> {
-        // Orleans writes no votes as null or as empty text, as its caller's list happens to be.
+        // Orleans writes no votes as null or as empty text, so both are tried.
         let null = entry.votes.is_empty() && version.number % 2 == 1;
         let votes = (!null).then(|| Vote::format_list(&entry.votes));
         self.write(catalogue::UPDATE, changeable(entry, version, votes)?).await

@@ -23,6 +23,8 @@ use crate::{html, print};
 use exec::Host;
 use secrets::without_passwords;
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
 #[derive(clap::Args)]
 pub struct Options {
     /// postgres://, mysql://, mariadb:// or sqlite: [default: a temporary SQLite file]
@@ -47,9 +49,9 @@ pub struct Options {
     /// Repeat the random histories of an earlier run [default: fresh]
     #[arg(long, value_name = "N", conflicts_with = "replay")]
     seed: Option<u64>,
-    /// How long a call may take
-    #[arg(long, value_name = "SECONDS", value_parser = crate::seconds, default_value = "10")]
-    timeout: Duration,
+    /// How long a call may take [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::seconds)]
+    timeout: Option<Duration>,
     /// Where case files go
     #[arg(long, value_name = "DIR", default_value = "artifacts/membership")]
     artifacts: PathBuf,
@@ -61,6 +63,8 @@ pub struct Options {
 /// A store that is ready to be tested.
 struct Subject {
     name: String,
+    /// The arguments that choose it, without passwords.
+    arguments: Vec<String>,
     provider: Provider,
     profile: Profile,
     notes: Vec<String>,
@@ -99,6 +103,7 @@ fn on_database(options: &Options, overrides: Map<String, Value>) -> Result<Repor
     let database = opfuzz::membership::Database::create(url, &options.sql, || interrupts() > 0)?;
     let subject = Subject {
         name: database.product().into(),
+        arguments: options.urls.iter().map(|_| database.url().into()).collect(),
         provider: database.provider(),
         profile: database.profile(),
         notes: database.notes().into(),
@@ -120,7 +125,9 @@ fn on_host(options: &Options, command: &str, overrides: Map<String, Value>) -> R
     let host = Host::start(command)?;
     let name = without_passwords(command);
     let (provider, link) = (host.provider(), host.link());
-    let subject = Subject { name, provider, profile: Profile::default(), notes: Vec::new() };
+    let arguments = vec!["--exec".into(), name.clone()];
+    let subject =
+        Subject { name, arguments, provider, profile: Profile::default(), notes: Vec::new() };
     let stop = move || interrupts() > 0 || link.fault().is_some();
     let report = audit(options, subject, overrides, stop);
     match (report, host.link().fault()) {
@@ -141,10 +148,11 @@ fn audit(
 ) -> Result<Report> {
     let mut profile = overridden(subject.profile, overrides)?;
     profile.cleanup &= subject.profile.cleanup;
-    let provider = subject.provider.profile(profile).timeout(options.timeout);
+    let provider =
+        subject.provider.profile(profile).timeout(options.timeout.unwrap_or(DEFAULT_TIMEOUT));
     let mut audit = Audit::new(subject.name, provider)
         .artifacts(&options.artifacts)
-        .replay_command(replay_command(options))
+        .replay_command(replay_command(options, subject.arguments))
         .stop_when(stop);
     if let Some(time) = options.time {
         audit = audit.time(time);
@@ -194,15 +202,15 @@ fn overridden(profile: Profile, overrides: Map<String, Value>) -> Result<Profile
 }
 
 /// This command again, but for its passwords, up to the case file.
-fn replay_command(options: &Options) -> String {
+fn replay_command(options: &Options, subject: Vec<String>) -> String {
     let mut words = vec!["opfuzz".into(), "membership".into()];
-    words.extend(options.urls.iter().map(|url| without_passwords(url)));
+    words.extend(subject);
     let files = options.sql.iter().map(|path| ("--sql", path));
     for (flag, path) in files.chain(options.profile.iter().map(|path| ("--profile", path))) {
         words.extend([flag.into(), path.to_string_lossy().into()]);
     }
-    if let Some(command) = &options.exec {
-        words.extend(["--exec".into(), without_passwords(command)]);
+    if let Some(timeout) = options.timeout {
+        words.extend(["--timeout".into(), timeout.as_secs_f64().to_string()]);
     }
     words.push("--replay".into());
     shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()

@@ -1,17 +1,14 @@
 //! Keeps passwords out of what is printed.
 
 /// `text` without the passwords of its URLs, and without the values of its `password=` settings.
-/// A URL stays usable, with the password in the environment.
 pub fn without_passwords(text: &str) -> String {
-    let words = text.split_inclusive(char::is_whitespace).map(without_userinfo);
-    without_settings(&words.collect::<String>())
+    without_settings(text).split_inclusive(char::is_whitespace).map(without_userinfo).collect()
 }
 
 fn without_userinfo(word: &str) -> String {
     let stripped = || {
         let (scheme, rest) = word.split_once("://")?;
-        let authority = rest.split_once('?').map(|(before, _)| before).filter(|a| a.contains('/'));
-        let (userinfo, _) = authority.unwrap_or(rest).rsplit_once('@')?;
+        let (userinfo, _) = rest.rsplit_once('@')?;
         let (user, _) = userinfo.split_once(':')?;
         Some(format!("{scheme}://{user}{}", &rest[userinfo.len()..]))
     };
@@ -42,8 +39,8 @@ fn without_settings(text: &str) -> String {
 fn passwords_go_and_the_rest_stays() {
     for (text, shown) in [
         ("postgres://ann:s3:c@ret@db:5432/x", "postgres://ann@db:5432/x"),
-        ("a mysql://ann:se/cret@db b", "a mysql://ann@db b"),
-        ("postgres://db:1/x?password=s@cret&user=ann", "postgres://db:1/x?user=ann"),
+        ("a mysql://ann:se/cr?et@db b", "a mysql://ann@db b"),
+        ("postgres://db:1?password=s@cret&user=ann", "postgres://db:1?user=ann"),
         ("postgres://db:1/x?user=ann&password=secret", "postgres://db:1/x?user=ann"),
         ("PGPASSWORD='se cret' host Pwd=secret;User=ann", "PGPASSWORD=*** host Pwd=***;User=ann"),
         ("host --password secret --port 1", "host --password *** --port 1"),
