@@ -14,7 +14,7 @@ use sqlx::{Connection, Executor, MySqlConnection, PgConnection, SqliteConnection
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const TURNS: u64 = 3;
+const TURNS: u64 = 2;
 const AUDIT_TIME: Duration = Duration::from_secs(10);
 const LOOP_TIME: Duration = Duration::from_secs(3);
 
@@ -77,6 +77,7 @@ macro_rules! bare_loop {
                 calls += 1;
             }
         }
+        eprintln!("bare loop: {calls} calls");
         Ok(f64::from(calls) / started.elapsed().as_secs_f64())
     }};
 }
@@ -106,6 +107,7 @@ fn main() -> Result<()> {
             rates[0] += runtime.block_on(bare_rate(&url, database.name()))?;
             let report = Audit::new("", database.provider()).seed(seed).time(AUDIT_TIME).run()?;
             assert!(report.status() == 0, "{report}");
+            eprintln!("audit: {} calls", report.calls);
             rates[1] += report.calls as f64 / report.summary.seconds;
         }
         let ([bare, audit], product) = (rates.map(|sum| sum / TURNS as f64), database.product());

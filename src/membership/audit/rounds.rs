@@ -6,16 +6,23 @@ use std::time::{Duration, Instant};
 use super::report::short_name;
 use super::{Audit, Report, Scout, Search, Standing, Tested, pairs};
 use crate::membership::contract::laws;
+use crate::membership::intent::{Rise, Rows, Via};
 use crate::membership::{
-    CONCURRENT, Concurrent, Generated, Guarantee, PROTOCOL, Protocol, Provider, Verdict,
+    CONCURRENT, Concurrent, Generated, Guarantee, PROTOCOL, Protocol, Provider, Verdict, protocol,
 };
 use crate::printable::counted;
-use crate::{Error, Harness, Summary};
+use crate::{Case, Error, Harness, Summary};
 
 /// A race is a matter of luck, so each scenario runs several times on a table that is quick to
 /// read. The last has enough rows to cross a page.
 const RACE_ROWS: [u16; 5] = [3, 3, 3, 3, Guarantee::DEFAULT_ROWS as u16];
 const LONGEST_TURN: Duration = Duration::from_secs(10);
+
+/// Every step reads the whole table, and races meet on one row sooner if there are few. So bulk
+/// inserts stop here, but for one part in `LARGE_TABLE_SHARE` of the time.
+const FEW_ROWS: usize = 4;
+const LARGE_TABLE_SHARE: u32 = 12;
+const MANY_ROWS: Rows = Rows(1100);
 
 const GENERATED: usize = 0;
 const SEQUENTIAL: usize = 1;
@@ -26,6 +33,7 @@ pub struct Rounds<'a> {
     scout: Arc<Scout>,
     provider: Provider,
     started: Instant,
+    on_large_tables: Duration,
     report: Report,
 }
 
@@ -51,7 +59,14 @@ impl<'a> Rounds<'a> {
         let summary =
             Summary { target: audit.name.clone(), seed: audit.seed, ..Summary::default() };
         let report = Report { summary, searches, ..Report::default() };
-        Ok(Self { audit, scout, provider, started: Instant::now(), report })
+        Ok(Self {
+            audit,
+            scout,
+            provider,
+            started: Instant::now(),
+            on_large_tables: Duration::ZERO,
+            report,
+        })
     }
 
     /// Sequential faults come first, so that no race is blamed for one. Then the two random
@@ -60,15 +75,16 @@ impl<'a> Rounds<'a> {
         let time = self.audit.time.unwrap_or(Audit::DEFAULT_TIME);
         let turn = (time / 6).min(LONGEST_TURN);
         self.guarantees(false)?;
-        self.random(SEQUENTIAL, 0, turn)?;
+        self.turn(SEQUENTIAL, 0, turn)?;
         self.guarantees(true)?;
-        self.random(RACING, 0, turn)?;
+        self.turn(RACING, 0, turn)?;
+        self.large_table()?;
         self.generated(self.left(time).max(turn))?;
         for (round, kind) in (2..).zip([RACING, SEQUENTIAL].into_iter().cycle()) {
             if self.left(time).is_zero() || self.scout.is_over() {
                 break;
             }
-            self.random(kind, round / 2, turn.min(self.left(time)))?;
+            self.turn(kind, round / 2, turn.min(self.left(time)))?;
         }
         Ok(self.finish())
     }
@@ -191,21 +207,51 @@ impl<'a> Rounds<'a> {
         Ok(())
     }
 
-    fn random(&mut self, kind: usize, round: u64, limit: Duration) -> Result<(), Error> {
-        let started = clock(self.started, &self.scout);
+    /// One history that fills more than any usual page. It needs `read_row` to be quick.
+    fn large_table(&mut self) -> Result<(), Error> {
+        let works = |t: &Tested| t.law == laws::G15.name && t.standing == Standing::Ok;
+        if self.report.guarantees.iter().any(works) {
+            let bulk = protocol::Step::Bulk { handle: Via(0), rows: MANY_ROWS, status: Rise(None) };
+            let case = Case { setup: protocol::Setup::default(), steps: vec![bulk] };
+            let harness = Harness::new(PROTOCOL, Protocol::new(self.provider.clone()));
+            let summary = self.search(false, Duration::MAX, |c| c(harness).check_cases([case]))?;
+            self.count(SEQUENTIAL, &summary);
+        }
+        Ok(())
+    }
+
+    fn turn(&mut self, kind: usize, round: u64, limit: Duration) -> Result<(), Error> {
+        let now = |this: &Self| clock(this.started, &this.scout);
+        let (end, mut provider) = (now(self) + limit, self.provider.clone());
+        // Few long histories get past a faulty cleanup, so every other round has none.
+        provider.profile.cleanup &=
+            round % 2 == 0 || !self.scout.unfit_to_race().contains(&"cleanup");
         if kind == RACING {
             self.pairs(round, limit / 2)?;
         }
-        let limit = (started + limit).saturating_sub(clock(self.started, &self.scout));
-        // Few long histories get past a faulty cleanup, so every other round has none.
-        let spare = round % 2 == 1 && self.scout.unfit_to_race().contains(&"cleanup");
-        let provider = if spare { self.without_cleanup() } else { self.provider.clone() };
+        if round > 0 && self.on_large_tables < now(self) / LARGE_TABLE_SHARE {
+            let before = now(self);
+            self.random(kind, &provider, 2 * round + 1, limit / 4)?;
+            self.on_large_tables += now(self).saturating_sub(before);
+        }
+        provider.profile.max_rows = provider.profile.max_rows.min(FEW_ROWS);
+        self.random(kind, &provider, 2 * round, end.saturating_sub(now(self)))
+    }
+
+    /// Each search of one kind has a `number`, and so a seed, of its own.
+    fn random(
+        &mut self,
+        kind: usize,
+        provider: &Provider,
+        number: u64,
+        limit: Duration,
+    ) -> Result<(), Error> {
         let mut harness = match kind {
-            RACING => Harness::new(CONCURRENT, Concurrent::new(provider)),
-            _ => Harness::new(PROTOCOL, Protocol::new(provider)),
+            RACING => Harness::new(CONCURRENT, Concurrent::new(provider.clone())),
+            _ => Harness::new(PROTOCOL, Protocol::new(provider.clone())),
         };
         if let Some(seed) = self.report.summary.seed {
-            harness = harness.seed(seed.wrapping_add(round << 32));
+            harness = harness.seed(seed.wrapping_add(number << 32));
         }
         let summary = self.search(kind == RACING, limit, |c| c(harness.cases(u64::MAX)).check())?;
         self.report.summary.seed = self.report.summary.seed.or(summary.seed);

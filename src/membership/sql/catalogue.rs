@@ -208,8 +208,9 @@ fn with_placeholders(
         }
         let name = variable(token)?;
         let Some(name) = key.parameter(name) else {
-            // SQLite has no variables, and would take this for a parameter.
-            if dialect == Dialect::Sqlite || INSERT.parameter(name).is_some() {
+            // Only MySQL has variables. In PostgreSQL, `:name` may end an array's slice.
+            let is_own = dialect == Dialect::MySql || token.text.starts_with(':');
+            if dialect == Dialect::Sqlite || !is_own || INSERT.parameter(name).is_some() {
                 foreign = Some(format!("{} is not among its parameters", token.text));
             }
             return None;

@@ -15,8 +15,8 @@ use crate::membership::wait::locked;
 use crate::membership::{StoreError, StoreResult};
 
 /// Connections are kept for this many times as long as they took to open.
-const LIFE_PER_COST: u32 = 30;
-const SHORTEST_LIFE: Duration = Duration::from_millis(250);
+const LIFE_PER_COST: u32 = 50;
+const SHORTEST_LIFE: Duration = Duration::from_millis(500);
 
 pub struct Pool {
     pub catalogue: Catalogue,

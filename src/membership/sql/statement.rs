@@ -74,6 +74,10 @@ impl<'a> Statements<'a> {
             if span.is_none() && self.client_command(&token)? {
                 continue;
             }
+            // Orleans ends statements with such lines, which `mysql` would not take.
+            if self.is_delimiter_line(&token) && self.client_command(&token)? {
+                break;
+            }
             let in_body = nesting.is_open() || nesting.routine && self.lexer.delimiter.is_some();
             if token.kind == Kind::Delimiter || token.is(";") && !in_body {
                 if span.is_some() {
@@ -94,6 +98,13 @@ impl<'a> Statements<'a> {
             statement.copy_data = Some(lines.take_while(|line| line.trim_end() != "\\.").collect());
         }
         Ok(Some(statement))
+    }
+
+    fn is_delimiter_line(&self, first: &Token) -> bool {
+        let is_mark = |text: &str| !text.is_empty() && text.chars().all(|c| "$/|;".contains(c));
+        first.is("DELIMITER")
+            && self.source[..first.start].trim_end_matches([' ', '\t']).ends_with('\n')
+            && self.source[first.end()..].lines().next().is_some_and(|rest| is_mark(rest.trim()))
     }
 
     /// Takes a line that is meant for `mysql` or `psql`, if `first` begins one.
@@ -212,6 +223,7 @@ mod tests {
             "BEGIN NOT ATOMIC DO 1; END",
         ];
         splits(Dialect::MySql, "; # it's;\n", &statements);
+        splits(Dialect::MySql, "\nDELIMITER $$\n", &statements);
         let text = "delimiter $$\nCREATE TRIGGER t BEFORE UPDATE ON x FOR EACH ROW IF 1 THEN DO 1; END IF$$
             DO 2; DO '$$'$$\nDELIMITER ;\nDO 3; DO 4";
         let ends = Statements::new(Dialect::MySql, text).map(|s| s.unwrap().tokens.pop().unwrap());
