@@ -11,7 +11,13 @@ use std::time::{Duration, Instant};
 use futures::task::AtomicWaker;
 use futures_timer::Delay;
 
+use super::audit::Scout;
 use crate::{Failure, Outcome, catch_panic};
+
+/// How often an audit looks whether it has been told to stop.
+const STOP_POLL: Duration = Duration::from_millis(50);
+/// How long it then waits for an answer.
+const STOP_GRACE: Duration = Duration::from_secs(1);
 
 thread_local! {
     static RACING: Cell<bool> = const { Cell::new(false) };
@@ -94,6 +100,7 @@ pub struct Watch {
     latest_call: Mutex<&'static str>,
     cancelled: AtomicBool,
     signal: Arc<Signal>,
+    scout: Option<Arc<Scout>>,
 }
 
 /// Why the wait for a future ended early.
@@ -103,6 +110,26 @@ pub enum Interrupted {
 }
 
 impl Watch {
+    pub fn new(scout: Option<Arc<Scout>>) -> Self {
+        Self { scout, ..Self::default() }
+    }
+
+    /// If the audit has been told to stop, cancels the history and shortens `limit`.
+    pub fn heed_stop(&self, limit: Duration) -> Duration {
+        if !self.scout.as_ref().is_some_and(|scout| scout.is_told_to_stop()) {
+            return limit;
+        }
+        if !self.is_cancelled() {
+            self.cancel();
+        }
+        limit.min(STOP_GRACE)
+    }
+
+    /// How much of a `wait` may pass before [`heed_stop`](Watch::heed_stop) is due.
+    pub fn nap(&self, wait: Duration) -> Duration {
+        if self.scout.is_some() { wait.min(STOP_POLL) } else { wait }
+    }
+
     /// Notes that a call on the store starts, which shows that the history is alive.
     pub fn starting(&self, call: &'static str) {
         *locked(&self.latest_call) = call;
@@ -158,6 +185,7 @@ impl Watch {
             if let Poll::Ready(result) = self.signal.poll(work.as_mut(), context) {
                 return Poll::Ready(Ok(result));
             }
+            let limit = self.heed_stop(limit);
             if cancellable && self.is_cancelled() {
                 return Poll::Ready(Err(Interrupted::Cancelled));
             }
@@ -168,7 +196,9 @@ impl Watch {
             };
             // Setting a timer wakes another thread, so one serves until it rings.
             if !self.signal.is_woken(context)
-                && Pin::new(timer.get_or_insert_with(|| Delay::new(left))).poll(context).is_ready()
+                && Pin::new(timer.get_or_insert_with(|| Delay::new(self.nap(left))))
+                    .poll(context)
+                    .is_ready()
             {
                 timer = None;
                 context.waker().wake_by_ref();

@@ -134,9 +134,13 @@ where
         let mut cells = Vec::with_capacity(row.len());
         for index in 0..row.len() {
             let value = row.try_get_raw(index)?;
-            let (kind, null) = (value.type_info().into_owned(), value.is_null());
+            if value.is_null() {
+                cells.push(Cell::Null);
+                continue;
+            }
+            let kind = value.type_info().into_owned();
             let cell = match kind.name() {
-                _ if null => Ok(Cell::Null),
+                "TEXT" | "VARCHAR" => String::decode(value).map(Cell::Text),
                 "TIMESTAMPTZ" | "TIMESTAMP" | "DATETIME" => {
                     NaiveDateTime::decode(value).map(|time| Cell::Time(time.and_utc().into()))
                 }

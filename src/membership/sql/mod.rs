@@ -100,7 +100,7 @@ impl Database {
     pub fn provider(&self) -> Provider {
         let (runtime, pool) = (self.owner.runtime.clone(), self.pool.clone());
         let provider = Provider::external(move || SqlStore::new(runtime.clone(), pool.clone()));
-        let pool = self.pool.clone();
+        let (provider, pool) = (provider.never_blocks(), self.pool.clone());
         Provider { renew: Some(Arc::new(move || pool.renew())), ..provider.profile(self.profile()) }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::{DateTime, NaiveDateTime};
+use chrono::DateTime;
 
 use crate::membership::{StoreError, StoreResult, Time};
 
@@ -32,8 +32,8 @@ pub struct Record {
 
 /// A time as Microsoft.Data.Sqlite binds it. Such texts sort as their times do.
 pub fn sqlite_time(time: Time) -> String {
-    let text = time.to_utc().format("%F %T%.9f").to_string();
-    text.trim_end_matches('0').trim_end_matches('.').into()
+    let text = time.to_utc().naive_utc().to_string();
+    if text.contains('.') { text.trim_end_matches('0').into() } else { text }
 }
 
 impl Cell {
@@ -51,8 +51,9 @@ impl Cell {
 
     pub fn time(&self) -> Option<Time> {
         let parse = |text: &str| {
-            let utc = NaiveDateTime::parse_from_str(text, "%F %T%.f").or_else(|_| text.parse());
-            utc.map(|time| time.and_utc()).or_else(|_| text.parse::<DateTime<_>>()).ok()
+            // Without a zone, it is UTC.
+            let utc = DateTime::parse_from_rfc3339(&[text, "Z"].concat());
+            utc.or_else(|_| text.parse()).ok().map(|time| time.to_utc())
         };
         match self {
             Self::Time(time) => Some(*time),

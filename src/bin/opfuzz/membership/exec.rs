@@ -65,7 +65,7 @@ impl Host {
 
     pub fn provider(&self) -> Provider {
         let link = self.link();
-        Provider::external(move || Remote::new(link.clone()))
+        Provider::external(move || Remote::new(link.clone())).never_blocks()
     }
 }
 
