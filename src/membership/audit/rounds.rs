@@ -225,7 +225,7 @@ impl<'a> Rounds<'a> {
         let (end, mut provider) = (now(self) + limit, self.provider.clone());
         // Few long histories get past a faulty cleanup, so every other round has none.
         provider.profile.cleanup &=
-            round % 2 == 0 || !self.scout.unfit_to_race().contains(&"cleanup");
+            round.is_multiple_of(2) || !self.scout.unfit_to_race().contains(&"cleanup");
         if kind == RACING {
             self.pairs(round, limit / 2)?;
         }
