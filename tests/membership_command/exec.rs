@@ -38,7 +38,8 @@ fn an_exception_is_a_violation_and_an_infrastructure_error_is_not() {
     let violation = example(heartbeat, "raise ValueError('no')").find("membership.g06", &COMMAND);
     assert_eq!(violation["detail"], "heartbeat failed: ValueError('no')");
     let ran = example(heartbeat, "raise OSError('cut')").run(&[&COMMAND[..], &BRIEFLY].concat());
-    let report = ran.refuses("heartbeat: cut").json();
+    let report = ran.exits(2).json();
+    assert_eq!(report["error"], "G06 was not tested: heartbeat: cut");
     assert_eq!(report["guarantees"][5]["standing"], "unknown");
     assert_eq!(report["guarantees"][9]["standing"], "ok");
 }
