@@ -121,13 +121,18 @@ impl<'a> Race<'a> {
         self.read_changes().await
     }
 
-    /// Checks the history. The report leaves out the calls that started after a wrong answer.
-    pub fn check(&mut self, start: Model) -> Outcome {
-        self.history.check(start).map_err(|(failure, started)| {
+    /// How many calls have started.
+    pub fn calls(&self) -> usize {
+        self.history.calls()
+    }
+
+    /// Checks the history. The report leaves out the calls that started after a wrong answer, and
+    /// the error says how many had started before.
+    pub fn check(&mut self, start: Model) -> Result<(), (Failure, usize)> {
+        self.history.check(start).inspect_err(|&(_, started)| {
             for &(_, event) in self.lines.iter().filter(|(index, _)| *index >= started) {
                 self.journal.amend(event, |event| event.minor = true);
             }
-            failure
         })
     }
 
@@ -175,7 +180,8 @@ impl<'a> Race<'a> {
     async fn advance(&mut self, lane: usize, Awaits(awaits): Awaits) -> Outcome {
         if self.external {
             // Holding a call back could keep a server's lock from the one that we wait for.
-            let mut turns = if awaits == 0 { usize::MAX } else { awaits.into() };
+            // Most calls wait only once, and a second turn would end them before anything overlaps.
+            let mut turns = if awaits == 0 { usize::MAX } else { awaits.div_ceil(2).into() };
             let enough = |race: &Self| {
                 turns -= 1;
                 turns == 0 || race.lanes[lane].flight.is_none()
