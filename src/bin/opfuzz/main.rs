@@ -6,6 +6,7 @@ mod fuzz;
 mod html;
 mod init;
 mod list;
+mod membership;
 mod process;
 mod progress;
 mod project;
@@ -60,6 +61,8 @@ enum Command {
     /// Check a ROSS model in C, as it is
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     Ross(ross::Options),
+    /// Test a membership store: SQL scripts in a scratch database, or a provider in any language
+    Membership(membership::Options),
 }
 
 /// What every command that runs a target takes.
@@ -119,6 +122,7 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         Command::List => return show(list::run(&project()?, cli.json)),
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         Command::Ross(options) => return ross::run(options, cli.json),
+        Command::Membership(options) => return membership::run(options, cli.json),
         Command::Fuzz(options) => (fuzz::run(&project()?, options)?, &options.common),
         Command::Check(options) => (check::run(&project()?, options)?, &options.common),
         Command::Replay(options) => {
