@@ -163,15 +163,15 @@ fn a_bad_url_or_a_refused_connection_gets_one_line_and_shows_no_password() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let (desk, here) = (Desk::new(), format!("127.0.0.1:{port}"));
     for (arguments, cause) in [
-        (format!("postgres://ann:hunter2@{here}/x"), "Connection refused"),
-        (format!("mysql://ann@{here}/x?password=hunter2"), "Connection refused"),
-        (format!("oracle://ann:hunter2@{here}"), "bad URL: it must start with"),
+        (format!("postgres://user:hunter2@{here}/x"), "Connection refused"),
+        (format!("mysql://user@{here}/x?password=hunter2"), "Connection refused"),
+        (format!("oracle://user:hunter2@{here}"), "bad URL: it must start with"),
         ("Host=x;Password=hunter2".into(), "bad URL: it must start with"),
-        (format!("postgres://ann:hunter2/x@{here}"), "percent-encode"),
+        (format!("postgres://user:hunter2/x@{here}"), "percent-encode"),
         (format!("postgres://{here}/hunter2@{here}"), "percent-encode"),
-        (format!("postgres://ann:hunter2@{here}?sslmode=maybe"), "bad URL"),
-        (format!("sqlite: postgres://ann:hunter2@{here}"), "give one URL"),
-        (format!("--sql postgres://ann:hunter2@{here}"), "No such file"),
+        (format!("postgres://user:hunter2@{here}?sslmode=maybe"), "bad URL"),
+        (format!("sqlite: postgres://user:hunter2@{here}"), "give one URL"),
+        (format!("--sql postgres://user:hunter2@{here}"), "No such file"),
         ("sqlite:absent/x.db".into(), "cannot make a folder in ./absent"),
     ] {
         let arguments: Vec<_> = arguments.split(' ').chain(["--json"]).collect();

@@ -171,6 +171,6 @@ fn sqlite_folder(rest: &str) -> PathBuf {
 
 #[test]
 fn a_url_is_shown_without_its_password() {
-    assert_eq!(without_password("mysql://ann:se cr:et@db/x"), "mysql://ann@db/x");
+    assert_eq!(without_password("mysql://user:se cr:et@db/x"), "mysql://user@db/x");
     assert_eq!(without_password("postgres://db:1?pass%77ord=s@t&user=a"), "postgres://db:1?user=a");
 }

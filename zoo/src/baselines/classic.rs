@@ -12,9 +12,11 @@ use opfuzz::{Case, Draws, Failure, Harness, Run};
 
 use super::bare::breaks;
 
+/// One run of a method. It gives the steps of its failure, if it has one.
+type Attempt = dyn Fn(&mut Rng) -> Option<usize>;
+
 pub struct Classic {
-    /// One run of the method. It gives the steps of its failure, if it has one.
-    pub run: Box<dyn Fn(&mut Rng) -> Option<usize>>,
+    pub run: Box<Attempt>,
     /// Whether another run may find more.
     pub is_random: bool,
 }

@@ -38,13 +38,13 @@ fn without_settings(text: &str) -> String {
 #[test]
 fn passwords_go_and_the_rest_stays() {
     for (text, shown) in [
-        ("postgres://ann:s3:c@ret@db:5432/x", "postgres://ann@db:5432/x"),
-        ("a mysql://ann:se/cr?et@db b", "a mysql://ann@db b"),
+        ("postgres://user:s3:c@ret@db:5432/x", "postgres://user@db:5432/x"),
+        ("a mysql://user:se/cr?et@db b", "a mysql://user@db b"),
         ("postgres://db:1?password=s@cret&user=ann", "postgres://db:1?user=ann"),
         ("postgres://db:1/x?user=ann&password=secret", "postgres://db:1/x?user=ann"),
         ("PGPASSWORD='se cret' host Pwd=secret;User=ann", "PGPASSWORD=*** host Pwd=***;User=ann"),
         ("host --password secret --port 1", "host --password *** --port 1"),
-        ("postgres://ann@db:5432/x", "postgres://ann@db:5432/x"),
+        ("postgres://user@db:5432/x", "postgres://user@db:5432/x"),
     ] {
         assert_eq!(without_passwords(text), shown);
     }
