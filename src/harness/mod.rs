@@ -11,8 +11,6 @@ mod error;
 mod event;
 mod feedback;
 mod finding;
-#[cfg_attr(not(all(fuzzing, feature = "libfuzzer")), allow(dead_code))]
-mod focus;
 mod input;
 mod law;
 #[cfg_attr(not(all(fuzzing, feature = "libfuzzer")), allow(dead_code))]

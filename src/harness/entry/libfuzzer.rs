@@ -1,6 +1,5 @@
 //! The libFuzzer entry points.
 
-use std::cell::RefCell;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::{env, ffi, fs};
@@ -9,7 +8,6 @@ pub use libfuzzer_sys as sys;
 
 use super::runner::serve_unless_fuzzing;
 use super::worker::Worker;
-use crate::harness::focus::Focus;
 use crate::harness::shrink::Witness;
 use crate::harness::swarm::Shape;
 use crate::harness::{Failure, Harness, Run, input, mutate, records};
@@ -138,22 +136,14 @@ fn story(harness: &Harness, bytes: &[u8]) -> String {
 
 /// libFuzzer's custom mutator.
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
-    let (parent, seed) = (&data[..size], seed.into());
     let mut own = |bytes: &mut [u8], size| sys::fuzzer_mutate(bytes, size, bytes.len());
-    let mutate = || mutate::mutate(parent, max_size, seed, shape(parent), &mut own);
-    deliver(&focused((parent, max_size, seed), mutate), data)
+    let parent = &data[..size];
+    deliver(&mutate::mutate(parent, max_size, seed.into(), shape(parent), &mut own), data)
 }
 
 /// libFuzzer's custom crossover.
 pub fn cross_over(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
-    let (limit, seed) = (out.len(), seed.into());
-    let cross_over = || mutate::cross_over(first, second, limit, seed, shape(first));
-    deliver(&focused((first, limit, seed), cross_over), out)
-}
-
-fn focused(call: (&[u8], usize, u64), mutate: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
-    thread_local!(static FOCUS: RefCell<Focus> = RefCell::default());
-    FOCUS.with_borrow_mut(|focus| focus.next(&*worker().harness.subject, call, mutate))
+    deliver(&mutate::cross_over(first, second, out.len(), seed.into(), shape(first)), out)
 }
 
 fn deliver(input: &[u8], out: &mut [u8]) -> usize {

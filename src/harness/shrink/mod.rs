@@ -22,8 +22,7 @@ use super::record::Record;
 use super::subject::{Runnable, Subject};
 use super::{Failure, Run, Violation};
 use budget::Budget;
-pub use draft::Draft;
-use draft::{Piece, Size};
+use draft::{Draft, Piece, Size};
 pub use witness::Witness;
 
 /// Past this, the smallest case so far is the answer. OSS-Fuzz allows an input 25 seconds.

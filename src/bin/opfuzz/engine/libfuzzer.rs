@@ -11,11 +11,7 @@ use crate::project::{Project, cargo};
 
 const CARGO_FUZZ_VERSION: &str = "0.13.2";
 
-pub struct LibFuzzer {
-    /// Keeps an input only for a new edge, not for a new count of one. The corpus stays small, and
-    /// each entry gets more attention; random cases are better at large counts anyway.
-    pub edges_only: bool,
-}
+pub struct LibFuzzer;
 
 impl Engine for LibFuzzer {
     fn build(&self, project: &Project, target: &str) -> Result<PathBuf> {
@@ -40,7 +36,6 @@ impl Engine for LibFuzzer {
             format!("-seed={seed}"),
             // Otherwise long cases take nearly all the time.
             "-entropic_scale_per_exec_time=1".into(),
-            format!("-use_counters={}", u8::from(!self.edges_only)),
             format!("-max_len={MAX_INPUT}"),
             format!("-timeout={}", plan.limits.time.as_secs_f64().ceil()),
             format!("-rss_limit_mb={}", plan.limits.mebibytes),

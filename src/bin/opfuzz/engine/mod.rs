@@ -13,7 +13,6 @@ use anyhow::{Context, Result, bail, ensure};
 use opfuzz::entry::Limits;
 
 use crate::project::{Project, quiet_unless_watched};
-pub use libfuzzer::LibFuzzer;
 pub use random::Random;
 
 /// The longest input, in bytes: some hundreds of steps.
@@ -29,7 +28,7 @@ pub enum Kind {
 impl Kind {
     pub fn engine(self) -> &'static dyn Engine {
         match self {
-            Self::Libfuzzer => &LibFuzzer { edges_only: false },
+            Self::Libfuzzer => &libfuzzer::LibFuzzer,
             Self::Afl => &afl::Afl,
             Self::Honggfuzz => &honggfuzz::Honggfuzz,
         }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::Result;
 use opfuzz::Summary;
 
-use crate::engine::{Kind, LibFuzzer, Random};
+use crate::engine::{Kind, Random};
 use crate::project::Project;
 use crate::{TargetOptions, seconds};
 use campaign::Campaign;
@@ -56,7 +56,7 @@ pub fn run(project: &Project, options: &Options) -> Result<Summary> {
 
 /// The engine's share grows, since only it gains from what it has already run.
 fn alternate(campaign: &mut Campaign, time: Option<Duration>) -> Result<()> {
-    let (engine, plain) = (&LibFuzzer { edges_only: true }, campaign.build(&Random)?);
+    let (engine, plain) = (Kind::Libfuzzer.engine(), campaign.build(&Random)?);
     campaign.shrink_with(&plain);
     let mut random_turn = time.map_or(FIRST_TURN, |time| FIRST_TURN.min(time / 3));
     let (mut engine_turn, mut instrumented) = (random_turn, None);

@@ -24,7 +24,7 @@ struct Options {
     /// Only the subjects whose names start with this
     #[arg(default_value = "")]
     prefix: String,
-    /// Only opfuzz, with one seed and ten minutes a fault; fails unless every fault is found
+    /// Only opfuzz, with one seed and five minutes a fault; fails unless every fault is found
     #[arg(long, conflicts_with_all = ["methods", "seeds", "cap"])]
     smoke: bool,
     #[arg(long, value_delimiter = ',', default_value = "opfuzz,classic,uniform,derived")]
@@ -38,6 +38,9 @@ struct Options {
     /// Leave out the held-out subjects
     #[arg(long)]
     tuning: bool,
+    /// Leave out this subject
+    #[arg(long, value_name = "NAME")]
+    except: Vec<String>,
     /// Leave out the published crates, which are slow to build
     #[arg(long)]
     own: bool,
@@ -55,7 +58,7 @@ struct Options {
 fn main() -> ExitCode {
     let mut options = Options::parse();
     if options.smoke {
-        (options.methods, options.seeds, options.cap) = (vec![Method::Opfuzz], 1, 600);
+        (options.methods, options.seeds, options.cap) = (vec![Method::Opfuzz], 1, 300);
     }
     run(&options).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
@@ -69,7 +72,9 @@ fn run(options: &Options) -> Result<ExitCode> {
     let tools = Tools::build()?;
     let mut subjects = tools.subjects(!options.own, guided && !options.smoke)?;
     subjects.retain(|Subject { name, .. }| {
-        name.starts_with(&options.prefix) && !(options.tuning && is_held_out(name))
+        name.starts_with(&options.prefix)
+            && !options.except.contains(name)
+            && !(options.tuning && is_held_out(name))
     });
     ensure!(!subjects.is_empty(), "no subject's name starts with {:?}", options.prefix);
 
