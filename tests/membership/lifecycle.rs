@@ -130,8 +130,9 @@ fn a_call_that_hangs_is_shrunk_unless_it_blocks_its_thread() {
     };
     for provider in [stuck(never), stuck(never).never_blocks(), stuck(spins)] {
         let Ok(Verdict::Violated(finding)) = check(laws::G09, &provider) else { panic!() };
-        assert_eq!((&*finding.violation.law, finding.steps.len()), (laws::RETURNS.name, 1));
-        assert!(finding.to_string().contains("1  A1  insert_row"), "{finding}");
+        assert_eq!(finding.violation.law, laws::RETURNS.name);
+        let calls: Vec<_> = finding.trace.resolved.iter().filter(|event| !event.minor).collect();
+        assert!(matches!(calls[..], [call] if call.action.starts_with("insert_row")), "{finding}");
     }
     let [sequential, _] = searches(&stuck(blocks));
     let error = sequential.cases(1000).check().unwrap_err();

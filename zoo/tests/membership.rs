@@ -94,7 +94,7 @@ fn the_report_names_the_calls_and_the_field() {
 fn a_search_that_keeps_going_tells_the_causes_apart() {
     let target = Protocol::new(Fault::InclusiveCutoff.provider());
     let search = Harness::new("inclusive", target).without_case_files().keep_going();
-    let summary = search.seed(1).cases(3000).check().unwrap();
+    let summary = search.seed(1).cases(12_000).check().unwrap();
     let mut causes: Vec<_> = summary.violations.iter().map(|f| &f.violation.cause).collect();
     causes.sort();
     assert_eq!(causes, ["heartbeat", "start time", "vote"]);

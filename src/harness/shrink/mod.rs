@@ -91,6 +91,10 @@ fn shrink_seeking(subject: &dyn Subject, found: &Witness, law: Option<String>) -
 impl Shrinker<'_> {
     /// Looks beyond the nearest minimum.
     fn search(&mut self) {
+        // In a long case, values are slow to simplify, and another case may well replace it.
+        if self.best.size.steps <= 4 {
+            self.descend();
+        }
         let others = self.start_afresh();
         self.descend();
         self.wander(others);
