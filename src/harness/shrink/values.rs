@@ -18,9 +18,9 @@ impl Shrinker<'_> {
         for places in self.groups(|field, number| (number != 0).then_some(field.into())) {
             self.replace(&places.1, 0);
         }
-        // Backwards, so that shortening a list moves no value that is still to come.
         let mut settled = FxHashSet::default();
-        for index in (0..=self.best.draft.steps()).rev() {
+        // The setup first, while the steps' intents still fit a smaller one.
+        for index in [0].into_iter().chain((1..=self.best.draft.steps()).rev()) {
             let (before, Some(piece)) = (self.best.size, self.best.draft.0.get(index)) else {
                 continue;
             };
@@ -29,6 +29,7 @@ impl Shrinker<'_> {
             if before.steps > LONG && settled.contains(&hash) {
                 continue;
             }
+            // Backwards, so that shortening a list moves no value that is still to come.
             for path in self.paths(index, Value::is_array).into_iter().rev() {
                 self.shorten_list((index, path));
             }
