@@ -12,15 +12,16 @@ impl Shrinker<'_> {
     /// Returns the other cases that it found, shortened.
     pub(super) fn start_afresh(&mut self) -> Vec<Failing> {
         let (mut swarm, mut others, mut finds) = (Swarm::default(), Vec::new(), 0);
-        let budget = |this: &Self| Budget::new(this, PATIENCE * this.best.size.steps.min(12));
+        let budget = |this: &Self| Budget::new(this, PATIENCE * this.best.size.bulk().min(12));
         let mut left = budget(self);
         loop {
-            let steps = self.best.size.steps;
+            let steps = self.best.size.bulk();
             if left.is_spent(self) || steps <= self.subject.fewest_steps() {
                 return others;
             }
             let longest = if finds < MOST_FINDS && steps > 1 { 3 * steps } else { steps - 1 };
-            let shape = Shape { max_steps: longest, ..self.subject.shape() };
+            let shape = self.subject.shape();
+            let shape = Shape { max_steps: longest.min(shape.max_steps), ..shape };
             let length =
                 (longest <= 16).then(|| self.rng.usize(..=longest).max(self.rng.usize(..=longest)));
             swarm.draw(&mut self.rng, shape, length);

@@ -22,7 +22,7 @@ pub struct Budget {
 
 impl Budget {
     pub(super) fn new(shrinker: &Shrinker, work: usize) -> Self {
-        let time = TIME_UNIT * shrinker.best.size.steps.min(MOST_STEPS).pow(2) as u32;
+        let time = TIME_UNIT * shrinker.best.size.bulk().min(MOST_STEPS).pow(2) as u32;
         Self { work, time, since: (shrinker.work, ThreadTime::now()) }
     }
 

@@ -59,6 +59,11 @@ pub struct Size {
 }
 
 impl Size {
+    /// About how many plain steps it is worth. One step may do the work of many.
+    pub fn bulk(self) -> usize {
+        self.steps.max(self.weight as usize / 3)
+    }
+
     /// The part that a reader notices first.
     pub fn length(self) -> (u64, usize) {
         (self.weight, self.steps)

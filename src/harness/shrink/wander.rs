@@ -28,7 +28,7 @@ impl Shrinker<'_> {
     }
 
     fn find_shorter(&mut self, others: &[Failing]) -> bool {
-        let (length, steps) = (self.best.size.length(), self.best.size.steps);
+        let (length, steps) = (self.best.size.length(), self.best.size.bulk());
         let (mut base, hints) = (self.best.draft.clone(), self.hints());
         let budget = Budget::new(self, PATIENCE * steps.min(7).pow(2) * (steps.min(7) + 1));
         while !budget.is_spent(self) {
