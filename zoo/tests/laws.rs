@@ -122,6 +122,18 @@ fn laws_are_turned_off_by_name() {
 }
 
 #[test]
+fn no_law_composes_once_compose_is_turned_off() {
+    let unfinished = Parts {
+        generate: |doc, _| (TextOp::default(), doc.into()),
+        compose: |_, _| panic!("not yet"),
+        tp2: true,
+        ..SOUND
+    };
+    let summary = search(Laws::new(unfinished).without("ot.compose").unwrap(), 500);
+    assert!(summary.status() == 0 && count(&summary, "ot.tp2") > 0, "{summary}");
+}
+
+#[test]
 fn legal_conflicts_are_counted_and_a_run_of_little_else_says_so() {
     let warned = |summary: &Summary| summary.notes.iter().any(|n| n.starts_with("nearly all"));
     for summary in passes(Fields::RefusesOverlaps, 300) {

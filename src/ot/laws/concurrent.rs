@@ -91,7 +91,7 @@ impl<T: OtType> Pair<'_, T> {
                 Link { before, op, after, origin: Origin::Transformed }.check(judge)?;
                 before = after;
             }
-            let Some(own) = branch.whole().filter(|_| judge.is_on(Rule::Compose)) else { continue };
+            let Some(own) = branch.whole() else { continue };
             judge.check(Rule::ComposeTransformed, |judge| {
                 let all = ops.iter().try_fold(own.clone(), |all, op| judge.compose(&all, op))?;
                 judge.leads(Rule::ComposeTransformed, (branch.base, before), &[all], |ot| {

@@ -28,9 +28,9 @@ macro_rules! rules {
                 match self { $(Rule::$rule => $needs),* }
             }
 
-            /// The laws whose results this one is checked on.
-            fn builds_on(self) -> &'static [Rule] {
-                match self { $(Rule::$rule => &[$(Rule::$before)?]),* }
+            /// The bits of this law, and of the one whose results it is checked on.
+            const fn with_foundation(self) -> u64 {
+                match self { $(Rule::$rule => Rule::$rule.bit() $(| Rule::$before.bit())?),* }
             }
         }
     };
@@ -133,7 +133,7 @@ impl Rules {
 
     #[inline]
     pub fn is_on(&self, rule: Rule) -> bool {
-        self.off & rule.bit() == 0
+        self.off & rule.with_foundation() == 0
     }
 
     #[inline]
@@ -141,18 +141,14 @@ impl Rules {
         self.lacking.set(self.lacking.get() | rule.bit());
     }
 
-    fn is_off(&self, rule: Rule) -> bool {
-        !self.is_on(rule) || rule.builds_on().iter().any(|&before| self.is_off(before))
-    }
-
     fn lacks(&self, rule: Rule) -> bool {
-        self.lacking.get() & rule.bit() != 0 || rule.builds_on().iter().any(|&r| self.lacks(r))
+        self.lacking.get() & rule.with_foundation() != 0
     }
 
     /// The situations of those `rules` that apply to the type.
     pub fn situations(&self, rules: &[Rule]) -> Vec<Situation> {
         let counted = |rule| !matches!(rule, Rule::Generator | Rule::Error | Rule::WellFormed);
-        let apply = rules.iter().filter(|&&r| counted(r) && !self.is_off(r) && !self.lacks(r));
+        let apply = rules.iter().filter(|&&r| counted(r) && self.is_on(r) && !self.lacks(r));
         apply.map(|rule| rule.situation()).collect()
     }
 
@@ -163,7 +159,7 @@ impl Rules {
             return Vec::new();
         }
         let unchecked = rules.iter().copied().filter(|rule| summary.reached(rule.situation()) == 0);
-        let (mut off, mut skipped): (Vec<_>, Vec<_>) = unchecked.partition(|&r| self.is_off(r));
+        let (mut off, mut skipped): (Vec<_>, Vec<_>) = unchecked.partition(|&r| !self.is_on(r));
         skipped.retain(|&rule| self.lacks(rule));
         off.retain(|rule| rule.bit() & Self::OPT_IN == 0);
 
