@@ -1,7 +1,7 @@
 //! The multi-site simulation on a sound type.
 
 use opfuzz::ot::convergence::{Algorithm, Step, classic_case};
-use opfuzz::ot::effects::{Documents, Effects, Op};
+use opfuzz::ot::effects::{Documents, Effects, Interval, Op};
 use opfuzz::ot::{Convergence, OtError, OtResult, OtType, Side};
 use opfuzz::{Choices, Harness, Run, Target};
 
@@ -99,4 +99,50 @@ fn refused_conflicts_are_no_violation_but_are_mentioned() {
     let summary = harness(Bare { refuses: true }).cases(300).check().unwrap();
     assert!(summary.violations.is_empty());
     assert!(summary.notes.iter().any(|note| note.contains("refused")), "{summary}");
+}
+
+/// Effects documents that compose only with an insert.
+struct Picky;
+
+impl OtType for Picky {
+    type Doc = Documents;
+    type Op = Op;
+
+    fn create(&self) -> Documents {
+        Effects.create()
+    }
+
+    fn generate(&self, docs: &Documents, choices: &mut Choices) -> (Op, Documents) {
+        Effects.generate(docs, choices)
+    }
+
+    fn apply(&self, docs: &mut Documents, op: &Op) -> OtResult {
+        Effects.apply(docs, op)
+    }
+
+    fn transform(&self, op: &Op, other: &Op, side: Side) -> OtResult<Op> {
+        Effects.transform(op, other, side)
+    }
+
+    fn compose(&self, first: &Op, second: &Op) -> OtResult<Op> {
+        match second.intervals()[..] {
+            [Interval::Create { .. }] => Effects.compose(first, second),
+            _ => Err(OtError::Unsupported),
+        }
+    }
+
+    fn text(&self, docs: &Documents) -> Option<String> {
+        Effects.text(docs)
+    }
+
+    fn moved(&self, docs: &Documents, op: &Op) -> String {
+        Effects.moved(docs, op)
+    }
+}
+
+#[test]
+fn a_type_may_compose_only_some_pairs() {
+    let summary = harness(Picky).cases(300).check().unwrap();
+    summary.assert_passed();
+    assert!(summary.to_string().contains("a composite operation"), "{summary}");
 }

@@ -1,8 +1,12 @@
 //! Makes operations, with the checks that need only one site.
 
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
 use crate::ot::intention::{EditId, Intention};
 use crate::ot::shared_laws::{self, COMPOSE, legal, show_pair, well_formed};
-use crate::ot::{Checked, OtType};
+use crate::ot::{Checked, OtError, OtType};
 use crate::{Alphabet, Choices, Draws, Event, EventId, Run, Situation};
 
 const COMPOSED: Situation = Situation::new("a composite operation");
@@ -19,13 +23,32 @@ pub struct Editor<'a, T: OtType> {
 pub struct Made<Op> {
     pub op: Op,
     pub event: EventId,
+    /// For [`Editor::intend`].
+    pub change: Option<TextChange>,
 }
 
-/// What intention needs to know of the edit in progress.
-pub struct Pending {
+/// What intention needs to know of an operation.
+pub struct TextChange {
     before: String,
-    issued_before: usize,
+    after: String,
+    issued: Range<usize>,
     moved: String,
+}
+
+/// One generated operation, or several composed, which the next may still join.
+struct Draft<T: OtType> {
+    op: T::Op,
+    composed: bool,
+    expected: T::Doc,
+    /// Which of the alphabet's characters the generator took for it.
+    issued: Range<usize>,
+    moved: String,
+}
+
+/// As much of the document before a draft as its checks need.
+struct Before<Doc> {
+    doc: Option<Doc>,
+    text: Option<String>,
 }
 
 impl<'a, T: OtType> Editor<'a, T> {
@@ -41,7 +64,7 @@ impl<'a, T: OtType> Editor<'a, T> {
         for draws in edits {
             // Shown only if it is what fails.
             let mut shown = String::new();
-            let result = self.part(&mut doc, 0, draws, &mut None, |ty, op, draws| {
+            let result = self.part(&mut doc, 0, draws, |ty, op, draws| {
                 if run.is_recording() {
                     restated.push(draws);
                     shown = ty.show_op(op);
@@ -66,81 +89,108 @@ impl<'a, T: OtType> Editor<'a, T> {
         doc: &mut T::Doc,
         site: usize,
         draws: &Draws,
-        pending: &mut Option<Pending>,
         announce: impl FnOnce(&T, &T::Op, Draws),
-    ) -> Checked<T::Op> {
+    ) -> Checked<Draft<T>> {
+        let first = self.alphabet.issued().len();
         let mut choices = Choices::new(draws, &mut self.alphabet, site);
         let (op, expected) = shared_laws::generate(self.ty, doc, &mut choices)?;
         announce(self.ty, &op, choices.resolved());
-        if let Some(pending) = pending {
-            pending.moved += &self.ty.moved(doc, &op);
-        }
+        let moved = if self.intention.is_some() { self.ty.moved(doc, &op) } else { String::new() };
         shared_laws::apply_generated(self.ty, doc, &op, self.document_checks.then_some(&expected))?;
-        Ok(op)
+        let issued = first..self.alphabet.issued().len();
+        Ok(Draft { op, composed: false, expected, issued, moved })
     }
 
-    /// Starts an edit of `doc`, which [`end`](Self::end) must finish.
-    pub fn begin(&self, doc: &T::Doc) -> Option<Pending> {
-        let before = self.intention.as_ref().and_then(|_| self.ty.text(doc))?;
-        Some(Pending { before, issued_before: self.alphabet.issued().len(), moved: String::new() })
-    }
-
-    /// Tells intention of the edit that led to `doc`.
-    pub fn end(&mut self, pending: Option<Pending>, doc: &T::Doc, saw: impl Fn(EditId) -> bool) {
-        let (Some(intention), Some(pending)) = (&mut self.intention, pending) else { return };
-        let issued = &self.alphabet.issued()[pending.issued_before..];
-        let after = self.ty.text(doc).unwrap_or_default();
-        intention.edit(&pending.before, after, issued, &pending.moved, saw);
-    }
-
-    /// Applies `parts` in turn and composes them. The draws of each go to `restated`.
+    /// Applies `parts` in turn, and composes them into as few operations as the type allows. The
+    /// draws of each go to `restated`.
     pub fn make(
         &mut self,
         doc: &mut T::Doc,
         site: usize,
         parts: &[Draws],
-        pending: &mut Option<Pending>,
         restated: &mut Vec<Draws>,
+        run: &mut Run,
+    ) -> Checked<SmallVec<[Made<T::Op>; 1]>> {
+        let at_site = |action: String| Event::at(format!("site {site}"), action);
+        let (mut made, mut before) = (SmallVec::new(), self.before(doc, parts.len() > 1));
+        let mut open: Option<(Draft<T>, EventId)> = None;
+        for draws in parts {
+            let mut event = 0;
+            let mut draft = self.part(doc, site, draws, |ty, op, draws| {
+                let joined = if open.is_some() { "+ " } else { "" };
+                event = run.record(|| at_site(format!("{joined}{}", ty.show_op(op))));
+                restated.extend(run.is_recording().then_some(draws));
+            })?;
+            run.observe(event, || self.ty.show_doc(doc));
+            if let Some((earlier, its_event)) = open
+                && !self.join(&earlier, &mut draft)?
+            {
+                run.record(|| at_site("cannot compose that, and keeps it apart".into()));
+                let start = std::mem::replace(&mut before, self.before(&earlier.expected, true));
+                let end = earlier.expected.clone();
+                made.push(self.conclude(start, (earlier, its_event), &end, run)?);
+            }
+            open = Some((draft, event));
+        }
+        let last = open.expect("an edit has at least one part");
+        made.push(self.conclude(before, last, doc, run)?);
+        Ok(made)
+    }
+
+    fn before(&self, doc: &T::Doc, may_compose: bool) -> Before<T::Doc> {
+        Before {
+            text: self.intention.as_ref().and_then(|_| self.ty.text(doc)),
+            doc: (self.document_checks && may_compose).then(|| doc.clone()),
+        }
+    }
+
+    /// Makes `later` stand for both. Returns false if the type does not compose this pair.
+    fn join(&self, earlier: &Draft<T>, later: &mut Draft<T>) -> Checked<bool> {
+        later.op = match self.ty.compose(&earlier.op, &later.op) {
+            Err(OtError::Unsupported) => return Ok(false),
+            result => legal("compose", result, || show_pair(self.ty, &earlier.op, &later.op))?,
+        };
+        well_formed(self.ty, "compose", &later.op)?;
+        later.composed = true;
+        later.issued.start = earlier.issued.start;
+        later.moved.insert_str(0, &earlier.moved);
+        Ok(true)
+    }
+
+    /// Closes a draft whose parts led to `doc`.
+    fn conclude(
+        &self,
+        before: Before<T::Doc>,
+        (Draft { op, composed, issued, moved, .. }, event): (Draft<T>, EventId),
+        doc: &T::Doc,
         run: &mut Run,
     ) -> Checked<Made<T::Op>> {
         let ty = self.ty;
-        let before = (self.document_checks && parts.len() > 1).then(|| doc.clone());
-        let mut made: Option<Made<T::Op>> = None;
-        for draws in parts {
-            let mut event = 0;
-            let op = self.part(doc, site, draws, pending, |ty, op, draws| {
-                let joined = if made.is_some() { "+ " } else { "" };
-                event = run.record(|| {
-                    Event::at(format!("site {site}"), format!("{joined}{}", ty.show_op(op)))
-                });
-                restated.extend(run.is_recording().then_some(draws));
-            })?;
-            run.observe(event, || ty.show_doc(doc));
-            let op = match made {
-                Some(Made { op: first, .. }) => {
-                    let composed =
-                        legal("compose", ty.compose(&first, &op), || show_pair(ty, &first, &op))?;
-                    well_formed(ty, "compose", &composed)?;
-                    composed
-                }
-                None => op,
-            };
-            made = Some(Made { op, event });
-        }
-        let made = made.expect("an edit has at least one part");
-        if let Some(mut at_once) = before {
+        if let Some(mut at_once) = before.doc.filter(|_| composed) {
             run.reach(COMPOSED);
-            let applied = ty.apply(&mut at_once, &made.op);
+            let applied = ty.apply(&mut at_once, &op);
             COMPOSE.require(applied.is_ok() && at_once == *doc, || {
                 let result =
                     applied.map_or_else(|error| error.to_string(), |()| ty.show_doc(&at_once));
-                format!(
-                    "composed  {}\nin turn   {}\nat once   {result}",
-                    ty.show_op(&made.op),
-                    ty.show_doc(doc)
-                )
+                let (op, doc) = (ty.show_op(&op), ty.show_doc(doc));
+                format!("composed  {op}\nin turn   {doc}\nat once   {result}")
             })?;
         }
-        Ok(made)
+        let change = before.text.map(|before| TextChange {
+            before,
+            after: ty.text(doc).unwrap_or_default(),
+            issued,
+            moved,
+        });
+        Ok(Made { op, event, change })
+    }
+
+    /// Tells intention of an operation, whose author had applied the edits that `saw` says.
+    pub fn intend(&mut self, change: Option<TextChange>, saw: impl Fn(EditId) -> bool) {
+        if let Some(intention) = &mut self.intention
+            && let Some(TextChange { before, after, issued, moved }) = change
+        {
+            intention.edit(&before, after, &self.alphabet.issued()[issued], &moved, saw);
+        }
     }
 }

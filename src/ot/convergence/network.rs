@@ -99,11 +99,13 @@ impl<'a, T: OtType> Network<'a, T> {
     }
 
     fn make(&mut self, at: usize, parts: &[Draws], restated: &mut Vec<Draws>) -> Checked {
+        let made = self.editor.make(&mut self.sites[at].doc, at, parts, restated, self.with.run)?;
+        made.into_iter().try_for_each(|made| self.publish(at, made))
+    }
+
+    fn publish(&mut self, at: usize, Made { op, event, change }: Made<T::Op>) -> Checked {
         let site = &mut self.sites[at];
-        let mut pending = self.editor.begin(&site.doc);
-        let Made { op, event } =
-            self.editor.make(&mut site.doc, at, parts, &mut pending, restated, self.with.run)?;
-        self.editor.end(pending, &site.doc, |edit| site.time.contains(self.made[edit]));
+        self.editor.intend(change, |edit| site.time.contains(self.made[edit]));
         let id = site.time.next(at);
         site.contexts.push(site.time.clone());
         site.time.add(id);
