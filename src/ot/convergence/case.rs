@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Case, Draws, pick};
 
 /// The most sites in a case.
-pub const MAX_SITES: usize = 9;
+const MAX_SITES: usize = 9;
 
 /// What a simulation starts from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

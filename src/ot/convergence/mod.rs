@@ -7,7 +7,7 @@ mod simplify;
 
 use std::cell::OnceCell;
 
-pub use case::{Algorithm, MAX_SITES, Setup, Step, classic_case};
+pub use case::{Algorithm, Setup, Step, classic_case};
 
 use super::control::{Control, Factorise, Peers, Streams, Transformer};
 use super::shared_laws::{REFUSED, settle};
@@ -116,6 +116,8 @@ impl<T: OtType + 'static> Convergence<T> {
         let too_long = setup.control == Algorithm::Peers && steps.len() > MAX_PEER_STEPS;
         let algorithm = if too_long { Algorithm::Streams } else { setup.control };
         let (sites, control) = (setup.site_count(), self.control(algorithm));
+        // Before the start: the first call probes the generator, which may count its edits.
+        let composes = self.can_compose();
         run.describe(|| format!("{sites} sites, {}", control.name));
         let mut editor = Editor::new(&self.ty, self.document_checks);
         let (doc, start) = editor.start(&setup.start, run)?;
@@ -125,8 +127,7 @@ impl<T: OtType + 'static> Convergence<T> {
         run.restate_setup(|| Setup { sites: sites as u16, control: algorithm, start });
 
         let with = Transformer::new(&self.ty, run);
-        let mut network =
-            Network::new(editor, doc, sites, (control.new)(sites), with, self.can_compose());
+        let mut network = Network::new(editor, doc, sites, (control.new)(sites), with, composes);
         for (index, step) in steps.iter().enumerate() {
             let distinct = |a, b| case::pair(a, b, sites);
             let restated = match *step {
