@@ -62,6 +62,10 @@ impl Replica for Auditor {
         Ok(())
     }
 
+    fn import_batch(&mut self, updates: &[&Self::Update]) -> CrdtResult {
+        self.import(&updates.iter().copied().flatten().cloned().collect())
+    }
+
     fn observe(&self) -> Self::View {
         self.log.iter().map(|operation| operation.id).collect()
     }

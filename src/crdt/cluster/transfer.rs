@@ -144,14 +144,33 @@ impl<R: Replica> Cluster<'_, R> {
         Ok(true)
     }
 
+    /// The batch's event, or `None` if its updates are still to be imported one by one.
     fn import_batch(&mut self, to: usize, places: &[usize]) -> Outcome<Option<EventId>> {
         let action = || format!("receives {} as a batch", numbered(places));
         let imported = self.attempt((to, Optional::ImportBatch), action, |cluster| {
             let updates = places.iter().map(|&place| &cluster.network.log[place].update);
-            cluster.members[to].replica.import_batch(&updates.collect::<Vec<_>>())
+            match cluster.members[to].replica.import_batch(&updates.collect::<Vec<_>>()) {
+                Err(CrdtError::Refused(_)) if cluster.any_is_early(to, places) => Ok(false),
+                result => result.map(|()| true),
+            }
         })?;
-        self.reach(situations::BATCH, imported.is_some());
-        Ok(imported.map(|((), event)| event))
+        let Some((accepted, event)) = imported else { return Ok(None) };
+        self.reach(if accepted { situations::BATCH } else { situations::REFUSED_UPDATE }, true);
+        if !accepted {
+            self.run.observe(event, || "refused".into());
+            self.check_unchanged(to)?;
+        }
+        Ok(accepted.then_some(event))
+    }
+
+    /// Whether one of these updates, taken in turn, comes before one that it follows.
+    fn any_is_early(&self, to: usize, places: &[usize]) -> bool {
+        let mut knowledge = self.members[to].knowledge.clone();
+        places.iter().map(|&place| &self.network.log[place]).any(|sent| {
+            let early = !knowledge.given.covers(&sent.deps);
+            knowledge.receive_update(sent.dot, &sent.past());
+            early
+        })
     }
 
     /// Returns whether the update was accepted.
