@@ -34,7 +34,7 @@ impl<'a, T: OtType> Branch<'a, T> {
             judge.check(Rule::Apply, |judge| {
                 let what =
                     |_: &T| format!("what site {site} did, applied in turn to one document,");
-                judge.leads(Rule::Apply, (base, branch.end()), &branch.ops(), what)
+                judge.leads_by(Rule::Apply, (base, branch.end()), Datum::Edits(edits), what)
             })?;
         }
         branch.composed = branch.check_compose(judge)?;

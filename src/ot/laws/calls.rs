@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::edits::Edit;
 use super::judge::{Judge, Stop, Tried, table};
 use super::rules::{Rule, TRANSFORMS};
 use crate::catch_panic;
@@ -12,10 +13,21 @@ pub enum Datum<'a, T: OtType> {
     Doc(&'a T::Doc),
     Op(&'a T::Op),
     Ops(&'a [T::Op]),
+    /// The operations of these edits.
+    Edits(&'a [Edit<T>]),
     Side(Side),
     Number(usize),
     Flag(bool),
     Json(Option<&'a Value>),
+}
+
+// Deriving these would demand them of `T`.
+impl<T: OtType> Copy for Datum<'_, T> {}
+
+impl<T: OtType> Clone for Datum<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 /// Arguments by name.
@@ -25,11 +37,24 @@ pub type Arguments<'a, T> = [(&'static str, Datum<'a, T>)];
 pub type Returned<T, R> = for<'r> fn(&'r R) -> Datum<'r, T>;
 
 impl<T: OtType> Datum<'_, T> {
+    /// The operations that it holds.
+    pub fn ops(&self) -> impl Iterator<Item = &T::Op> {
+        let (ops, edits): (&[T::Op], &[Edit<T>]) = match *self {
+            Self::Op(op) => (std::slice::from_ref(op), &[]),
+            Self::Ops(ops) => (ops, &[]),
+            Self::Edits(edits) => (&[], edits),
+            _ => (&[], &[]),
+        };
+        ops.iter().chain(edits.iter().map(|edit| &edit.op))
+    }
+
     fn show(&self, ot: &T) -> String {
         match self {
             Self::Doc(doc) => ot.show_doc(doc),
             Self::Op(op) => ot.show_op(op),
-            Self::Ops(ops) => ops.iter().map(|op| ot.show_op(op)).collect::<Vec<_>>().join(", "),
+            Self::Ops(_) | Self::Edits(_) => {
+                self.ops().map(|op| ot.show_op(op)).collect::<Vec<_>>().join(", ")
+            }
             Self::Side(side) => format!("{side:?}"),
             plain => plain.to_json(ot).to_string(),
         }
@@ -39,7 +64,9 @@ impl<T: OtType> Datum<'_, T> {
         match self {
             Self::Doc(doc) => ot.serialize(doc).unwrap_or_else(|_| self.show(ot).into()),
             Self::Op(op) => ot.serialize_op(op).unwrap_or_else(|_| self.show(ot).into()),
-            Self::Ops(ops) => ops.iter().map(|op| Datum::Op(op).to_json(ot)).collect(),
+            Self::Ops(_) | Self::Edits(_) => {
+                self.ops().map(|op| Datum::Op(op).to_json(ot)).collect()
+            }
             Self::Side(Side::Left) => "left".into(),
             Self::Side(Side::Right) => "right".into(),
             Self::Number(number) => json!(number),
@@ -172,20 +199,20 @@ impl<T: OtType> Judge<'_, T> {
     }
 
     /// `doc` after each of `ops`.
-    pub fn apply_all(&mut self, blame: Rule, doc: &T::Doc, ops: &[T::Op]) -> Tried<T::Doc> {
-        if let [op] = ops {
+    pub fn apply_all(&mut self, blame: Rule, doc: &T::Doc, ops: Datum<T>) -> Tried<T::Doc> {
+        if let Datum::Ops([op]) = ops {
             return self.apply(blame, doc, op);
         }
         if self.run.is_exporting() {
-            return ops.iter().try_fold(doc.clone(), |doc, op| self.apply(blame, &doc, op));
+            return ops.ops().try_fold(doc.clone(), |doc, op| self.apply(blame, &doc, op));
         }
         // With no copy between them, as in real use: the document may share data with an
         // operation, which a later one then changes.
         let apply = |ot: &T| {
             let mut doc = doc.clone();
-            ops.iter().try_for_each(|op| ot.apply(&mut doc, op)).map(|()| doc)
+            ops.ops().try_for_each(|op| ot.apply(&mut doc, op)).map(|()| doc)
         };
-        let arguments = [("doc", Datum::Doc(doc)), ("ops", Datum::Ops(ops))];
+        let arguments = [("doc", Datum::Doc(doc)), ("ops", ops)];
         self.call(("apply", blame), &arguments, apply, |doc| Datum::Doc(doc))
     }
 

@@ -207,11 +207,12 @@ impl<T: OtType> Pair<'_, T> {
                 let stepwise = (passed.edits.iter())
                     .try_fold(op.clone(), |op, edit| judge.transform(&op, &edit.op, side))?;
                 let at_once = judge.transform(op, sum, side)?;
-                let ways = [("by each in turn", &stepwise), ("by their composition", &at_once)];
-                let ways = ways.map(|(how, op)| {
-                    (format!("past site {}'s edits, {how}", passed.site), slice::from_ref(op))
-                });
-                same_effect(judge, Rule::TransformComposed, passed.end(), moving.site, ways)?;
+                let ways = [&stepwise, &at_once].map(slice::from_ref);
+                let names = || {
+                    ["by each in turn", "by their composition"]
+                        .map(|how| format!("past site {}'s edits, {how}", passed.site))
+                };
+                same_effect(judge, Rule::TransformComposed, passed.end(), moving, ways, names)?;
                 judge.same_op(
                     Rule::TransformComposed,
                     ("in turn", &stepwise),
@@ -237,7 +238,7 @@ impl<T: OtType> Pair<'_, T> {
                 judge.transform_runs(ops, &mut own.ops(), side_of(third, own))?;
                 judge.transform_runs(ops, &mut leg.ops.clone(), side_of(third, other))?;
             }
-            same_effect(judge, Rule::Tp2, diamond.merged(), third.site, self.named(&ways))
+            self.agree(judge, diamond, third, &ways)
         })?;
         Ok(())
     }
@@ -265,17 +266,26 @@ impl<T: OtType> Pair<'_, T> {
                 Ok(vec![judge.transform(op, &path, side)?])
             };
             let ways = [pass(left, &diamond.0[0])?, pass(right, &diamond.0[1])?];
-            same_effect(judge, Rule::Tp2, diamond.merged(), third.site, self.named(&ways))?;
+            self.agree(judge, diamond, third, &ways)?;
             judge.same_op(Rule::Tp2, ("one way", &ways[0][0]), ("the other", &ways[1][0]))
         })?;
         Ok(())
     }
 
-    fn named<'o>(&self, ways: &'o [Vec<T::Op>; 2]) -> [(String, &'o [T::Op]); 2] {
-        [0, 1].map(|own| {
-            let (first, second) = (self.0[own].site, self.0[1 - own].site);
-            (format!("past site {first} and then site {second}"), &ways[own][..])
-        })
+    /// Requires the `third` site's work to do the same after both `ways` round the `diamond`.
+    fn agree(
+        &self,
+        judge: &mut Judge<T>,
+        diamond: &Diamond<T>,
+        third: &Branch<T>,
+        ways: &[Vec<T::Op>; 2],
+    ) -> Tried {
+        let names = || {
+            self.views().map(|(first, second, _)| {
+                format!("past site {} and then site {}", first.site, second.site)
+            })
+        };
+        same_effect(judge, Rule::Tp2, diamond.merged(), third, [&ways[0], &ways[1]], names)
     }
 }
 
@@ -283,19 +293,22 @@ fn side_of<T: OtType>(branch: &Branch<T>, other: &Branch<T>) -> Side {
     SIDES[usize::from(branch.site > other.site)]
 }
 
-/// Requires two transformed forms of a `site`'s work to do the same to `doc`.
+/// Requires two transformed forms of a branch to do the same to `doc`.
 fn same_effect<T: OtType>(
     judge: &mut Judge<T>,
     rule: Rule,
     doc: &T::Doc,
-    site: usize,
-    ways: [(String, &[T::Op]); 2],
+    branch: &Branch<T>,
+    ways: [&[T::Op]; 2],
+    names: impl FnOnce() -> [String; 2],
 ) -> Tried {
-    let results = [judge.apply_all(rule, doc, ways[0].1)?, judge.apply_all(rule, doc, ways[1].1)?];
+    let [one, other] = ways.map(Datum::Ops);
+    let results = [judge.apply_all(rule, doc, one)?, judge.apply_all(rule, doc, other)?];
     judge.require(rule, results[0] == results[1], || {
-        let ot = judge.ot;
-        let rows = ways.iter().zip(contrast(ot, results.each_ref())).map(|((way, ops), result)| {
-            (format!("  {way}"), format!("{} gives {result}", show_ops(ot, ops)))
+        let (ot, site) = (judge.ot, branch.site);
+        let rows = names().into_iter().zip(ways).zip(contrast(ot, results.each_ref()));
+        let rows = rows.map(|((name, ops), result)| {
+            (format!("  {name}"), format!("{} gives {result}", show_ops(ot, ops)))
         });
         format!("on {}, what site {site} did, transformed\n{}", ot.show_doc(doc), table(rows))
     })

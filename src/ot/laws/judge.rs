@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use rustc_hash::FxHashSet;
 
+use super::calls::Datum;
 use super::rules::{ATTEMPTED, REFUSED, Rule, Rules};
 use crate::ot::OtType;
 use crate::{Alphabet, Failure, Outcome, Run, catch_panic};
@@ -148,11 +149,24 @@ impl<T: OtType> Judge<'_, T> {
     pub fn leads(
         &mut self,
         rule: Rule,
-        (from, to): (&T::Doc, &T::Doc),
+        ends: (&T::Doc, &T::Doc),
         ops: &[T::Op],
         what: impl Fn(&T) -> String,
     ) -> Tried {
+        self.leads_by(rule, ends, Datum::Ops(ops), what)
+    }
+
+    /// As [`leads`](Self::leads), wherever the operations are kept.
+    #[inline]
+    pub fn leads_by(
+        &mut self,
+        rule: Rule,
+        (from, to): (&T::Doc, &T::Doc),
+        ops: Datum<T>,
+        what: impl Fn(&T) -> String,
+    ) -> Tried {
         let (ot, reached) = (self.ot, self.apply_all(rule, from, ops));
+        let shown = || show_ops(ot, ops.ops());
         let (wanted, outcome) = match reached {
             Ok(doc) if doc == *to => return Ok(()),
             Ok(doc) => {
@@ -163,21 +177,18 @@ impl<T: OtType> Judge<'_, T> {
                 (ot.show_doc(to), ("but", error.detail.lines().next().unwrap_or_default().into()))
             }
             Err(stop) => {
-                return Err(stop.with_remark(|| format!("{} is {}", what(ot), show_ops(ot, ops))));
+                return Err(stop.with_remark(|| format!("{} is {}", what(ot), shown())));
             }
         };
-        let rows =
-            [("is", show_ops(ot, ops)), ("on", ot.show_doc(from)), ("must give", wanted), outcome];
+        let rows = [("is", shown()), ("on", ot.show_doc(from)), ("must give", wanted), outcome];
         let rows = rows.map(|(label, text)| (format!("  {label}"), text));
         Err(self.broken_at(rule, "", format!("{}\n{}", what(ot), table(rows))))
     }
 }
 
-pub fn show_ops<T: OtType>(ot: &T, ops: &[T::Op]) -> String {
-    match ops {
-        [] => "nothing".into(),
-        _ => ops.iter().map(|op| ot.show_op(op)).collect::<Vec<_>>().join(", then "),
-    }
+pub fn show_ops<'a, T: OtType<Op: 'a>>(ot: &T, ops: impl IntoIterator<Item = &'a T::Op>) -> String {
+    let shown: Vec<_> = ops.into_iter().map(|op| ot.show_op(op)).collect();
+    if shown.is_empty() { "nothing".into() } else { shown.join(", then ") }
 }
 
 /// Two documents that differ: whole if they are short, and otherwise around the first difference.

@@ -124,9 +124,8 @@ impl<'j, 'a, T: OtType> System<'j, 'a, T> {
         }
     }
 
-    fn record(&mut self, client: usize, action: impl FnOnce(&T) -> String) -> EventId {
-        let ot = self.judge.ot;
-        self.judge.run.record(|| Event::at(format!("client {client}"), action(ot)))
+    fn record(&mut self, client: usize, action: &str) -> EventId {
+        self.judge.run.record(|| Event::at(format!("client {client}"), action))
     }
 
     fn send(&mut self, client: usize, event: EventId) {
@@ -165,7 +164,7 @@ impl<'j, 'a, T: OtType> System<'j, 'a, T> {
     }
 
     fn disconnect(&mut self, id: usize) {
-        self.record(id, |_| "loses its connection".into());
+        self.record(id, "loses its connection");
         let client = &mut self.clients[id];
         self.judge.run.reach_times(LOST, client.uplink.len() as u64);
         client.uplink.clear();
@@ -175,13 +174,16 @@ impl<'j, 'a, T: OtType> System<'j, 'a, T> {
     fn resend(&mut self, id: usize) {
         let client = &mut self.clients[id];
         let was_connected = std::mem::replace(&mut client.connected, true);
-        let in_flight = client.pending.front().map(|pending| pending.op.clone());
+        let (ot, in_flight) = (self.judge.ot, client.pending.front().map(|pending| &pending.op));
         let transformed = in_flight.is_some() && client.revision > self.sent_at[id];
         self.judge.run.reach_times(RESENT_LATER, transformed.into());
-        let event = self.record(id, |ot| match (was_connected, in_flight) {
-            (_, None) => "reconnects".into(),
-            (true, Some(op)) => format!("sends again {}", ot.show_op(&op)),
-            (false, Some(op)) => format!("reconnects, and sends {}", ot.show_op(&op)),
+        let event = self.judge.run.record(|| {
+            let action = match (was_connected, in_flight) {
+                (_, None) => "reconnects".into(),
+                (true, Some(op)) => format!("sends again {}", ot.show_op(op)),
+                (false, Some(op)) => format!("reconnects, and sends {}", ot.show_op(op)),
+            };
+            Event::at(format!("client {id}"), action)
         });
         self.send(id, event);
     }
@@ -200,12 +202,12 @@ impl<'j, 'a, T: OtType> System<'j, 'a, T> {
         self.judge.run.reach_times(BEHIND, (missed.len() > 1).into());
         let doc = self.history.last().map_or(&self.start, |commit| &commit.doc);
         let commit = self.judge.attempt(Rule::Convergence, |judge| {
-            let rebase = |judge: &mut Judge<T>| {
-                missed
-                    .iter()
-                    .try_fold(op.clone(), |op, commit| judge.transform(&op, &commit.op, side))
+            let op = match missed {
+                [] => op,
+                _ => judge.reconcile(|judge| {
+                    missed.iter().try_fold(op, |op, commit| judge.transform(&op, &commit.op, side))
+                })?,
             };
-            let op = if missed.is_empty() { op.clone() } else { judge.reconcile(rebase)? };
             let event = judge
                 .run
                 .record(|| arrival(format!("commits client {author}'s {}", ot.show_op(&op))));
@@ -262,7 +264,7 @@ impl<'j, 'a, T: OtType> System<'j, 'a, T> {
     fn reload(&mut self, id: usize) {
         let revision = self.history.len();
         let (ot, doc) = (self.judge.ot, self.doc_at(revision).clone());
-        let event = self.record(id, |_| "meets a conflict, drops its edits and reloads".into());
+        let event = self.record(id, "meets a conflict, drops its edits and reloads");
         self.judge.run.observe(event, || ot.show_doc(&doc));
         self.clients[id].reload(doc, revision);
         // The model has no notion of an edit that is withdrawn.

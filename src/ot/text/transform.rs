@@ -1,6 +1,6 @@
 //! Transformation of text operations: one walk over both, which rewrites each in place.
 
-use std::vec;
+use std::{mem, slice};
 
 use super::op::{Kind, Span, TextOp};
 use crate::ot::Side;
@@ -9,10 +9,14 @@ impl TextOp {
     /// This operation, rewritten to follow `other`. Of two inserts at one place, that of
     /// [`Side::Left`] comes first.
     pub fn transform(&self, other: &Self, side: Side) -> Self {
-        let (mut op, mut other) = (self.clone(), other.clone());
+        let room = self.spans.len() + other.spans.len() + 1;
+        let blank = |op: &Self| Self { spans: Vec::with_capacity(room), text: op.text.clone() };
+        let (mut op, mut unwanted) = (blank(self), blank(other));
+        let own = Rewriter::new(&mut op, &self.spans);
+        let other = Rewriter::new(&mut unwanted, &other.spans);
         match side {
-            Side::Left => Self::transform_pair(&mut op, &mut other),
-            Side::Right => Self::transform_pair(&mut other, &mut op),
+            Side::Left => rewrite(own, other),
+            Side::Right => rewrite(other, own),
         }
         op
     }
@@ -20,45 +24,51 @@ impl TextOp {
     /// Rewrites each to follow the other.
     pub fn transform_pair(left: &mut Self, right: &mut Self) {
         let room = left.spans.len() + right.spans.len() + 1;
-        let (mut left, mut right) = (Rewriter::new(left, room), Rewriter::new(right, room));
-        while !(left.done && right.done) {
-            match (left.head.kind, right.head.kind) {
-                (Kind::Insert, _) => left.insert_into(&mut right),
-                (_, Kind::Insert) => right.insert_into(&mut left),
-                (left_kind, right_kind) => {
-                    let chars = left.head.chars.min(right.head.chars);
-                    left.pass(chars, right_kind);
-                    right.pass(chars, left_kind);
-                }
+        let old_left = mem::replace(&mut left.spans, Vec::with_capacity(room));
+        let old_right = mem::replace(&mut right.spans, Vec::with_capacity(room));
+        rewrite(Rewriter::new(left, &old_left), Rewriter::new(right, &old_right));
+    }
+}
+
+#[inline(always)]
+fn rewrite<'a>(mut left: Rewriter<'a>, mut right: Rewriter<'a>) {
+    while !(left.done && right.done) {
+        match (left.head.kind, right.head.kind) {
+            (Kind::Insert, _) => left.insert_into(&mut right),
+            (_, Kind::Insert) => right.insert_into(&mut left),
+            (left_kind, right_kind) => {
+                let chars = left.head.chars.min(right.head.chars);
+                left.pass(chars, right_kind);
+                right.pass(chars, left_kind);
             }
         }
-        left.op.trim();
-        right.op.trim();
     }
+    left.op.trim();
+    right.op.trim();
 }
 
 /// Reads an operation's old spans while it writes the new ones.
 struct Rewriter<'a> {
     op: &'a mut TextOp,
     head: Span,
-    rest: vec::IntoIter<Span>,
+    rest: slice::Iter<'a, Span>,
     done: bool,
     /// Where the head's text starts.
     at: usize,
 }
 
 impl<'a> Rewriter<'a> {
+    /// `op` has the text of the `old` spans, and no spans yet.
     #[inline(always)]
-    fn new(op: &'a mut TextOp, room: usize) -> Self {
-        let rest = std::mem::replace(&mut op.spans, Vec::with_capacity(room)).into_iter();
-        let mut rewriter = Self { op, head: Span::ENDLESS, rest, done: false, at: 0 };
+    fn new(op: &'a mut TextOp, old: &'a [Span]) -> Self {
+        let mut rewriter = Self { op, head: Span::ENDLESS, rest: old.iter(), done: false, at: 0 };
         rewriter.advance();
         rewriter
     }
 
     #[inline(always)]
     fn advance(&mut self) {
-        let next = self.rest.next();
+        let next = self.rest.next().copied();
         (self.done, self.head) = (next.is_none(), next.unwrap_or(Span::ENDLESS));
     }
 
