@@ -19,6 +19,7 @@ mod positions;
 mod round;
 pub(super) mod rules;
 mod single;
+mod start;
 
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
@@ -27,11 +28,11 @@ use super::OtType;
 use crate::{
     Case, CaseOf, Draws, Error, Law, Outcome, Run, Situation, SmallCases, Summary, Target, pick,
 };
-pub use edits::Start;
 use judge::Judge;
 use round::{CHAINS, Round, SITES};
 pub use rules::TRANSFORMS;
 use rules::{Rule, Rules};
+pub use start::Start;
 
 /// Every law of this target.
 pub fn all() -> impl Iterator<Item = Law> {
