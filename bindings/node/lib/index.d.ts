@@ -66,6 +66,11 @@ declare namespace fuzzer {
     seed?: number | string
     /** The folder of saved cases, or `false` for none. The default is `artifacts/NAME`. */
     artifacts?: string | false
+    /**
+     * Seconds after which the run is ended, with a report of the call that has not returned. The
+     * default is the variable `OPFUZZ_TIMEOUT`, or 0 for no limit.
+     */
+    timeout?: number
     /** Prints no summary. */
     quiet?: boolean
     /** Holds TP2, `prune` and `normalize` to equal operations. On with `tp2` or `prune`. */

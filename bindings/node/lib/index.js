@@ -16,7 +16,10 @@ function fuzzer(type, generateRandomOp, iterations, options) {
   running = true
   let violation
   try {
-    violation = withMathRandom(() => run(settings))
+    const { timeout } = settings
+    violation = withMathRandom(() =>
+      timeout ? require('./deadline').within(timeout, settings, run) : run(settings),
+    )
   } finally {
     running = false
   }

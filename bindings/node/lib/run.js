@@ -6,6 +6,7 @@ const path = require('node:path')
 const { addon } = require('./addon')
 const { Machine } = require('./machine')
 const { hash } = require('./random')
+const { printable } = require('./show')
 const { equal } = require('./values')
 
 /** @typedef {import('./settings').Settings} Settings */
@@ -27,13 +28,6 @@ const STILL_FAILS = 'This case was saved by an earlier run, and tried first. It 
 const STRICTER = 'If this type must refuse none, pass { isConflict: () => false }'
 const TAPED = `The generator has randomness or state that does not come from opfuzz, so its edits were kept as
 they were made. With opfuzz's randomInt, randomReal and randomWord, they would shrink further.`
-
-/** Keeps a name or a message from acting on the terminal. @param {string} text */
-const printable = (text) =>
-  text.replace(
-    /[^\x20-\x7e\xa0-\u2027\u202f-\u2065\u206a-\uffff]/g,
-    (c) => `\\u{${c.charCodeAt(0).toString(16)}}`,
-  )
 
 /**
  * Makes a few edits, twice each. Drops the guesses that they disprove, and returns whether the

@@ -14,6 +14,8 @@ const CURSORS = ['transformCursor', 'transformSelection', 'transformPosition']
 const isFunction = (value) => typeof value === 'function'
 /** @param {unknown} value */
 const isNames = (value) => Array.isArray(value) && value.every((name) => typeof name === 'string')
+/** @param {unknown} value */
+const isSeconds = (value) => typeof value === 'number' && value >= 0
 
 /** What each option must be. @type {Record<string, [string, (value: any) => boolean]>} */
 const OPTIONS = {
@@ -21,6 +23,7 @@ const OPTIONS = {
   without: ['an array of names', isNames],
   seed: ['a number or a string', (value) => typeof value === 'number' || typeof value === 'string'],
   artifacts: ['a path or false', (value) => value === false || typeof value === 'string'],
+  timeout: ['a number of seconds from 0 up', isSeconds],
   quiet: ['a boolean', (value) => typeof value === 'boolean'],
   canonical: ['a boolean', (value) => typeof value === 'boolean'],
   text: ['a boolean or a function', (value) => typeof value === 'boolean' || isFunction(value)],
@@ -41,6 +44,7 @@ const OPTIONS = {
  * @property {string[]} without
  * @property {string[]} targets
  * @property {string | undefined} artifacts
+ * @property {number} timeout In seconds, or 0 for none.
  * @property {boolean} quiet
  * @property {boolean} canonical
  * @property {((doc: any) => unknown) | undefined} text
@@ -107,6 +111,12 @@ function settle(type, generate, iterations, options) {
   if (typeof count !== 'number' || !(count >= 0)) {
     throw new TypeError(`iterations must be a number from 0 up, but is ${show(iterations)}`)
   }
+  const timeout = options.timeout ?? Number(process.env.OPFUZZ_TIMEOUT ?? 0)
+  if (!isSeconds(timeout)) {
+    throw new TypeError(
+      `OPFUZZ_TIMEOUT must be ${OPTIONS.timeout[0]}, but is ${show(process.env.OPFUZZ_TIMEOUT)}`,
+    )
+  }
   const name = typeof type.name === 'string' && type.name ? type.name : 'type'
   const off = [...(options.without ?? []), ...namesIn('OPFUZZ_WITHOUT')]
   const targets = TARGETS.filter(
@@ -127,6 +137,7 @@ function settle(type, generate, iterations, options) {
     targets,
     artifacts:
       options.artifacts === false ? undefined : (options.artifacts ?? `artifacts/${folder}`),
+    timeout,
     quiet: options.quiet ?? false,
     canonical: options.canonical ?? Boolean(type.tp2 || type.prune),
     text: text === true ? (doc) => doc : text || undefined,

@@ -59,4 +59,11 @@ function show(value) {
   }
 }
 
-module.exports = { show }
+/** Keeps a name or a message from acting on the terminal. @param {string} text */
+const printable = (text) =>
+  text.replace(
+    /[^\x20-\x7e\xa0-\u2027\u202f-\u2065\u206a-\uffff]/g,
+    (c) => `\\u{${c.charCodeAt(0).toString(16)}}`,
+  )
+
+module.exports = { printable, show }

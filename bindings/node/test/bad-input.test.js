@@ -135,6 +135,39 @@ test('a stack overflow in the type is a report', () => {
   assert.match(failure({ ...counter, transform }, generate).message, /Maximum call stack/)
 })
 
+function spin() {
+  for (;;);
+}
+
+test('with a timeout, a call that never returns is a report, and the next run is sound', () => {
+  const type = { ...counter, transform: (add) => (add === 7 ? spin() : add) }
+  const drawn = adding(() => fuzzer.randomInt(10))
+  const error = failure(type, drawn, 2000, { timeout: 1 })
+  assert.equal(error.law, 'hang')
+  assert.match(error.message, /type.transform has not returned after .* s, given\n {2}7\n {2}\d\n/)
+
+  const { random } = Math
+  const stuck = failure(counter, (n) => (n > 4 ? spin() : generate(n)), 2000, { timeout: 1 })
+  assert.match(stuck.message, /generateRandomOp has not returned after .* s, given\n {2}5\n/)
+  assert.equal(Math.random, random)
+  assert.equal(require('../lib/random').source.inGenerator, false)
+  run(counter, drawn, 20)
+})
+
+test('a run that is only long is not called a hang', () => {
+  const error = failure(counter, generate, Infinity, { timeout: 1 })
+  assert.match(error.message, /ran out of time after 1 s/)
+  assert.equal(error.law, undefined)
+})
+
+test('a timeout that is not reached changes nothing', () => {
+  const type = { ...counter, transformX: (left, right) => [left + 1, right] }
+  const [free, limited] = [0, Infinity].map((timeout) => failure(type, generate, 200, { timeout }))
+  assert.deepEqual([limited.law, limited.steps], [free.law, free.steps])
+  refused(/must return a pair/, counter, () => 1, 10, { timeout: 60 })
+  refused(/options.timeout must be a number of seconds/, counter, generate, 1, { timeout: -1 })
+})
+
 test('cyclic snapshots are copied and compared', () => {
   const create = (count = 0) => Object.assign(cyclic(), { count })
   const type = {
