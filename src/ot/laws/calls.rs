@@ -60,7 +60,7 @@ impl<T: OtType> Datum<'_, T> {
         }
     }
 
-    fn to_json(&self, ot: &T) -> Value {
+    fn to_json(self, ot: &T) -> Value {
         match self {
             Self::Doc(doc) => ot.serialize(doc).unwrap_or_else(|_| self.show(ot).into()),
             Self::Op(op) => ot.serialize_op(op).unwrap_or_else(|_| self.show(ot).into()),
