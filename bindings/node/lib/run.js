@@ -7,7 +7,7 @@ const { addon } = require('./addon')
 const { Machine } = require('./machine')
 const { hash } = require('./random')
 const { printable } = require('./show')
-const { equal } = require('./values')
+const { equal, hidesFields } = require('./values')
 
 /** @typedef {import('./settings').Settings} Settings */
 /**
@@ -26,15 +26,17 @@ const PROBES = 3
 const STACK_FRAMES = 6
 const STILL_FAILS = 'This case was saved by an earlier run, and tried first. It still fails.'
 const STRICTER = 'If this type must refuse none, pass { isConflict: () => false }'
+const HIDDEN =
+  'snapshots have private fields, which were not compared; give the type a `serialize` that shows them'
 const TAPED = `The generator has randomness or state that does not come from opfuzz, so its edits were kept as
 they were made. With opfuzz's randomInt, randomReal and randomWord, they would shrink further.`
 
 /**
  * Makes a few edits, twice each. Drops the guesses that they disprove, and returns whether the
  * generator repeats itself.
- * @param {Machine} machine
+ * @param {Machine} machine @param {string[]} notes Gets what the summary must say of the snapshots.
  */
-function probe(machine) {
+function probe(machine, notes) {
   const { settings } = machine
   let [repeats, textual, numeric] = [true, true, false]
   try {
@@ -48,6 +50,7 @@ function probe(machine) {
       numeric ||= takesNumbers(machine, op)
       doc = after
     }
+    if (hidesFields(machine.dataOf(doc))) notes.push(HIDDEN)
   } catch {
     // The search meets the same exception, and can explain it.
   }
@@ -183,9 +186,9 @@ function run(settings) {
   if (typeof settings.type.setDebug === 'function')
     settings.type.setDebug(Boolean(process.env.DEBUG))
   const machine = new Machine(settings)
-  const repeats = probe(machine)
   /** @type {string[]} */
   const notes = []
+  const repeats = probe(machine, notes)
   const recurrence = replay(machine, notes)
   if (recurrence) return recurrence
 

@@ -42,6 +42,11 @@ function instance(value, within) {
   const prototype = Object.getPrototypeOf(value)
   if (prototype === Object.prototype) return `{${members(value, within)}}`
   const kind = prototype?.constructor?.name ?? '[no prototype]'
+  if (value instanceof ArrayBuffer) return `${kind} [${new Uint8Array(value).join(', ')}]`
+  if (value instanceof DataView) {
+    const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+    return `${kind} [${bytes.join(', ')}]`
+  }
   if (value instanceof Map || value instanceof Set || ArrayBuffer.isView(value)) {
     return `${kind} ${showAt(Array.from(/** @type {Iterable<unknown>} */ (value)), within)}`
   }

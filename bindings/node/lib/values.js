@@ -34,6 +34,10 @@ function shell(value) {
   if (hasPrivateFields(prototype)) return value
   if (!isBuiltIn(value)) return Object.setPrototypeOf({ ...value }, prototype)
   if (value instanceof Date) return new Date(value)
+  if (value instanceof ArrayBuffer) return value.slice(0)
+  if (value instanceof DataView) {
+    return new DataView(value.buffer.slice(0), value.byteOffset, value.byteLength)
+  }
   if (ArrayBuffer.isView(value)) return getPrototypeOf(Int8Array).prototype.slice.call(value)
   const collection = value instanceof Map ? new Map() : value instanceof Set ? new Set() : undefined
   return collection ? Object.setPrototypeOf(Object.assign(collection, value), prototype) : value
@@ -155,6 +159,13 @@ function size(value) {
   return bytes
 }
 
+/** Whether a value has parts with private fields, which `equal` cannot see. @param {unknown} value */
+function hidesFields(value) {
+  let hides = false
+  visit(value, (part) => (hides ||= isObject(part) && hasPrivateFields(getPrototypeOf(part))))
+  return hides
+}
+
 /** All the strings within a value, end to end. @param {unknown} value */
 function strings(value) {
   let text = ''
@@ -180,4 +191,4 @@ function transmitted(data) {
   return plain ? copy(data) : JSON.parse(JSON.stringify(data))
 }
 
-module.exports = { copy, equal, isObject, size, strings, transmitted }
+module.exports = { copy, equal, hidesFields, isObject, size, strings, transmitted }

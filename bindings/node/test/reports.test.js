@@ -122,6 +122,22 @@ for (const [name, randomReal] of Object.entries({
   })
 }
 
+test('the summary says when snapshots hide what they hold', (t) => {
+  class Count {
+    #n
+    constructor(n) {
+      this.#n = n
+    }
+    get n() {
+      return this.#n
+    }
+  }
+  const type = { ...counter, create: () => new Count(0), apply: ({ n }, add) => new Count(n + add) }
+  const generate = ({ n }) => [1, new Count(n + 1)]
+  assert.match(summary(t, type, generate, 10), /private fields, which were not compared/)
+  assert.doesNotMatch(summary(t, { ...type, serialize: ({ n }) => n }, generate, 10), /private/)
+})
+
 test('a type that is not deterministic is reported as that', () => {
   let calls = 0
   const flaky = { ...counter, apply: (n, add) => n + add + Number(++calls % 500 === 0) }

@@ -31,6 +31,8 @@ const MAKERS = [
   () => new Date(1),
   () => Buffer.from([1]),
   () => Uint8Array.of(1),
+  ...[1, 2].map((byte) => () => Uint8Array.of(byte).buffer),
+  ...[1, 2].map((byte) => () => new DataView(Uint8Array.of(0, byte).buffer, 1)),
   () => /x/,
 ]
 
@@ -57,4 +59,12 @@ test('a copy is equal, and shares nothing that can change', () => {
   const copied = copy(original)
   copied.point.x[0] = copied.map.get('x')[0] = copied.bytes[0] = 2
   assert.equal(show(original), before)
+})
+
+test('raw memory is copied too', () => {
+  const original = [new ArrayBuffer(1), new DataView(new ArrayBuffer(1))]
+  const [buffer, view] = copy(original)
+  new Uint8Array(buffer)[0] = 1
+  view.setUint8(0, 1)
+  assert.equal(show(original), '[ArrayBuffer [0], DataView [0]]')
 })
