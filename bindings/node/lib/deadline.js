@@ -50,7 +50,7 @@ class Watch {
 function timedOut(call, timeout, seed) {
   const seconds = call ? (performance.now() - call.began) / 1000 : 0
   // A call that has taken a fair part of the whole run is not merely the last of many.
-  if (!call || seconds < Math.min(timeout / 4, 5)) {
+  if (!call || seconds < Math.min(Math.max(timeout, 1) / 4, 5)) {
     return new Error(
       `opfuzz ran out of time after ${timeout} s, with no call of the type or the generator ` +
         'running for long. Raise the timeout, or ask for fewer iterations',
