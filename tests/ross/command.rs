@@ -27,6 +27,14 @@ fn a_search_ends_on_time_however_far_the_end_is() {
 }
 
 #[test]
+fn undo_all_undoes_what_it_has_run_when_its_time_is_up() {
+    let (desk, endless) = (Desk::new(), "--time 0.05 -- --synch=4 --end=1e18");
+    desk.ross(&zoo("faulty/counter.c"), endless).exits(1).says("served: 1, was 0");
+    let repaired = desk.ross(&zoo("faulty/counter.c"), &format!("-D REPAIRED {endless}"));
+    repaired.exits(0).says("stopped before the model's end");
+}
+
+#[test]
 fn a_fault_behind_another_is_reported_too_and_each_replays() {
     let desk = Desk::new();
     let ran =

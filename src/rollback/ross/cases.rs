@@ -187,6 +187,8 @@ pub struct CTarget {
     time_warp: TimeWarp<CModel, CCheckpoints>,
     /// A whole run that has been made already, which may be too long to make again.
     pub settled: Option<(Start, Failure)>,
+    /// If the last mode was stopped between two events: how many it had run.
+    pub stopped_after: Cell<Option<u64>>,
 }
 
 impl CTarget {
@@ -198,7 +200,15 @@ impl CTarget {
         };
         let reversibility = Reversibility::new(factory()).checkpoints(CCheckpoints::new(stage));
         let time_warp = TimeWarp::new(factory()).checkpoints(CCheckpoints::new(stage));
-        Self { stage, known, current, reversibility, time_warp, settled: None }
+        Self {
+            stage,
+            known,
+            current,
+            reversibility,
+            time_warp,
+            settled: None,
+            stopped_after: Cell::new(None),
+        }
     }
 
     fn begin(&self, start: &Start) {
@@ -211,7 +221,7 @@ impl CTarget {
         ledger.needs_fields.set(ledger.is_fuzzing.get() || ledger.is_careful() || is_ignoring);
         self.stage.hook_failure.take();
         let (head_start, is_reseeded) = (start.events, start.schedule.seed != 0);
-        self.current.set(Plot { head_start, is_reseeded, is_compared: true, time: None });
+        self.current.set(Plot { head_start, is_reseeded, is_compared: true, ..Plot::default() });
         coverage::begin_case();
     }
 
@@ -219,8 +229,9 @@ impl CTarget {
     /// number of events, and whether that was all.
     pub fn run_mode(&self, start: &Start, mode: Mode, time: Duration) -> Outcome<(u64, bool)> {
         self.begin(start);
-        let plot =
-            Plot { is_compared: mode != Mode::Sequential, time: Some(time), ..Plot::default() };
+        self.stopped_after.set(None);
+        let (is_compared, undoes_all) = (mode != Mode::Sequential, mode == Mode::UndoAll);
+        let plot = Plot { is_compared, undoes_all, time: Some(time), ..Plot::default() };
         let model = CModel::new(self.stage, plot);
         let mut begun = 0;
         let simulation = Simulation::new(&model)
@@ -228,7 +239,9 @@ impl CTarget {
             .output(|text| files::keep(text.as_bytes()))
             .progress(|progress| {
                 begun = progress.events;
-                progress.events <= start.events
+                let stops = begun > start.events || undoes_all && guard::is_late();
+                self.stopped_after.set(stops.then_some(begun));
+                !stops
             });
         let outcome = simulation.run(mode);
         guard::set_time_left(None);

@@ -42,6 +42,8 @@ pub struct Plot {
     pub is_compared: bool,
     /// How long it may go on from its first event.
     pub time: Option<Duration>,
+    /// Whether it goes on past that time until the engine stops it, to undo what it has run.
+    pub undoes_all: bool,
 }
 
 pub struct CModel {
@@ -200,7 +202,7 @@ impl Model for CModel {
             STARTUP.set(processor_time() - born + Duration::from_nanos(heap::bytes_used() as u64));
             guard::set_time_left(self.plot.time);
         }
-        if guard::is_late() {
+        if guard::is_late() && !self.plot.undoes_all {
             return lp.fail(Failure::Infrastructure(OUT_OF_TIME.into()));
         }
         self.run(state, event, lp).unwrap_or_else(|failure| lp.fail(failure));

@@ -203,8 +203,9 @@ impl Search {
             self.absorb(Summary { violations: summary.violations, ..Summary::default() }, true);
         }
         if self.known.faults.len() == found {
-            let setup =
-                self.start(engine, if mode == Mode::UndoAll { u32::MAX.into() } else { events });
+            // `UndoAll` commits nothing, and its replay must turn back where it did.
+            let turn = target.stopped_after.get().map_or(u32::MAX.into(), |events| events - 1);
+            let setup = self.start(engine, if mode == Mode::UndoAll { turn } else { events });
             target.settled = Some((setup.clone(), failure));
             let summary = self.harness(target).check_cases([CCase { setup, steps: Vec::new() }])?;
             self.absorb(
