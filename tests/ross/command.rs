@@ -135,3 +135,20 @@ fn cases_write_no_files_and_read_mains_from_the_same_place() {
     desk.ross(&model, "--time 0.2 -- --nlp=3").exits(0);
     assert!(!desk.0.path().join("output").exists());
 }
+
+#[test]
+fn cases_read_but_do_not_change_a_file_that_is_open_for_update() {
+    let desk = Desk::new();
+    let input = desk.write("input", "7 8 9");
+    let model = fs::read_to_string(zoo("hold.c")).unwrap();
+    let model = model.replace(
+        "static void init(void *state, tw_lp *lp) {",
+        "static FILE *of_main;\n\
+        static void init(void *state, tw_lp *lp) { FILE *own = fopen(\"input\", \"r+\");\n\
+        assert(getc(own) == '7'); rewind(own); fputs(\"own\", own); fclose(own);\n\
+        fputs(\"main's\", of_main); fflush(of_main);",
+    );
+    let model = model.replace("tw_run();", "of_main = fopen(\"input\", \"r+\"); tw_run();");
+    desk.ross(&desk.write("update.c", &model), "--time 0.2 -- --nlp=3").exits(0);
+    assert_eq!(fs::read_to_string(input).unwrap(), "7 8 9");
+}

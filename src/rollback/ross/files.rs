@@ -2,7 +2,10 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int, c_long, c_void};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::os::fd::AsRawFd;
+use std::path::Path;
 use std::ptr;
 
 use libc::FILE;
@@ -155,7 +158,13 @@ pub unsafe extern "C" fn open(path: *const c_char, mode: *const c_char) -> *mut 
                 false if files.is_searching => libc::fopen(c"/dev/null".as_ptr(), c"w+".as_ptr()),
                 _ => libc::fopen(path, mode),
             };
-            files.of_case.extend((!file.is_null()).then_some((file, is_for_reading)));
+            if file.is_null() {
+                return file;
+            }
+            if is_for_reading && (files.is_searching || files.is_diverted) {
+                copy_if_writable(file);
+            }
+            files.of_case.push((file, is_for_reading));
             unlocked(file)
         }))
     })
@@ -198,17 +207,42 @@ fn send_writing_to(descriptor: c_int) {
     flush();
     FILES.with_borrow(|files| {
         let of_main = files.of_main.iter().map(|&(file, position)| (file, position.is_some()));
-        for (file, _) in of_main.chain(files.of_case.iter().copied()).filter(|&(_, reads)| !reads) {
-            // SAFETY: it is open.
-            unsafe { libc::dup2(descriptor, libc::fileno(file)) };
+        for (file, reads) in of_main.chain(files.of_case.iter().copied()) {
+            if reads {
+                copy_if_writable(file);
+            } else {
+                // SAFETY: it is open.
+                unsafe { libc::dup2(descriptor, libc::fileno(file)) };
+            }
         }
     });
 }
 
+/// Moves a stream that was opened with `r+` to a copy of its file, where it can read what it would
+/// have read, and its writes do no harm. With no room for a copy, it can only read.
+fn copy_if_writable(file: *mut FILE) {
+    // SAFETY: the stream is open, and so is its descriptor.
+    let (descriptor, flags, offset) = unsafe {
+        let descriptor = libc::fileno(file);
+        let flags = libc::fcntl(descriptor, libc::F_GETFL);
+        (descriptor, flags, libc::lseek(descriptor, 0, libc::SEEK_CUR))
+    };
+    let path = format!("/proc/self/fd/{descriptor}");
+    if flags & libc::O_ACCMODE != libc::O_RDWR || !Path::new(&path).is_file() {
+        return;
+    }
+    let Ok(mut original) = File::open(path) else { return };
+    let copy =
+        tempfile::tempfile().and_then(|mut copy| io::copy(&mut original, &mut copy).map(|_| copy));
+    let mut substitute = copy.unwrap_or(original);
+    _ = substitute.seek(SeekFrom::Start(offset as u64));
+    // SAFETY: both are open.
+    unsafe { libc::dup2(substitute.as_raw_fd(), descriptor) };
+}
+
 /// From now on, the model writes to no file.
 pub fn begin_search() {
-    use std::os::fd::AsRawFd;
-    if let Ok(nowhere) = std::fs::File::create("/dev/null") {
+    if let Ok(nowhere) = File::create("/dev/null") {
         send_writing_to(nowhere.as_raw_fd());
     }
     FILES.with_borrow_mut(|files| files.is_searching = true);
