@@ -152,3 +152,23 @@ fn cases_read_but_do_not_change_a_file_that_is_open_for_update() {
     desk.ross(&desk.write("update.c", &model), "--time 0.2 -- --nlp=3").exits(0);
     assert_eq!(fs::read_to_string(input).unwrap(), "7 8 9");
 }
+
+#[test]
+fn an_undo_that_leaves_thousands_of_slots_changed_is_judged() {
+    let desk = Desk::new();
+    let model = format!(
+        "#include {:?}\n\
+         struct state {{ int top, stack[8000]; }};\n\
+         struct message {{ int top; }};\n\
+         HANDLER(forward) {{\n\
+           m->top = s->top;\n\
+           while (s->top < 7000) s->stack[s->top++] = 1;\n\
+           pass_on(lp);\n\
+         }}\n\
+         HANDLER(reverse) {{ s->top = m->top; undraw(lp->rng, 2); }}\n\
+         MODEL()\n",
+        zoo("zoo.h")
+    );
+    let model = desk.write("stack.c", &model);
+    desk.ross(&model, "-- --synch=6 --end=2").exits(0).says("state.stack");
+}

@@ -227,9 +227,9 @@ impl<'a> Diff<'a> {
     pub fn is_exchanged(&self, change: &Change) -> bool {
         let words = |bits: &Range<usize>| self.images.map(|image| bits_of(&image.words, bits));
         let [was, is] = words(&change.leaf.bits);
-        (0..self.images[0].contents(0).len())
-            .any(|word| words(&(word * 64..word * 64 + 64)) == [is, was])
-            && change.nature == Nature::Moved
+        change.nature == Nature::Moved
+            && (0..self.images[0].contents(0).len())
+                .any(|word| words(&(word * 64..word * 64 + 64)) == [is, was])
     }
 
     pub fn has_resized(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Finds memory that an undone event has allocated and nothing points to.
 
+use rustc_hash::FxHashSet;
+
 use super::heap::{self, Block, HEAP, Heap, Owner};
 use super::image::Image;
 use super::program::program;
@@ -28,9 +30,10 @@ pub fn check(
     if allocated.is_empty() {
         return Ok(());
     }
-    let near = [&*stage.image(index), &Image::take(messages, messages.len() * 8, |_| true)]
-        .map(|image| image.objects.iter().map(|object| object.serial).collect::<Vec<_>>());
-    let far = allocated.extract_if(.., |(_, serial)| !near.iter().any(|all| all.contains(serial)));
+    let (state, sent) = (stage.image(index), Image::take(messages, messages.len() * 8, |_| true));
+    let near: FxHashSet<_> =
+        state.objects.iter().chain(&sent.objects).map(|object| object.serial).collect();
+    let far = allocated.extract_if(.., |(_, serial)| !near.contains(serial));
     for block in far.collect::<Vec<_>>().into_iter().filter_map(live) {
         if stage.ledger.shared_sites.borrow().contains(&block.site) {
             continue;

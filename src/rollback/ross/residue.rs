@@ -13,7 +13,7 @@ use super::diff::{Change, Diff, Nature};
 use super::image::{Image, Target};
 use super::probe;
 use super::program::program;
-use super::slots;
+use super::slots::Cursors;
 use super::stage::Stage;
 
 /// Fields, each with its line of a report.
@@ -95,7 +95,7 @@ fn judge_changes(stage: &Stage, index: usize, course: &Course, entry: &Image, no
     let (ledger, kind) = (&stage.ledger, stage.lp(index).1);
     let diff = Diff::new(&course.before, now, kind.state);
     let (mut faults, mut doubts, mut repairs) = (Lines::new(), Vec::new(), Vec::new());
-    let mut forward = None;
+    let mut cursors = None;
     if diff.has_resized() {
         ledger.is_reshaped.set(true);
     }
@@ -111,9 +111,8 @@ fn judge_changes(stage: &Stage, index: usize, course: &Course, entry: &Image, no
             // If this event has not touched it, it is a later one's dead slot.
             true if is_in_array && !is_touched() => false,
             true if is_in_array => {
-                let forward = forward
-                    .get_or_insert_with(|| Diff::new(&course.before, &course.after, kind.state));
-                !slots::is_dead(change, &diff, forward, kind.state)
+                let find = || Cursors::new(&diff, &course.after, kind.state);
+                !cursors.get_or_insert_with(find).is_dead(change)
             }
             is_firm => is_firm,
         };

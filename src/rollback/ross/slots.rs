@@ -1,24 +1,41 @@
 //! Tells a dead slot of an array in an LP's state from a live one.
 
+use rustc_hash::FxHashSet;
+
 use super::diff::{Change, Diff};
 use super::image::Image;
 use super::program::program;
 use super::types::{Leaf, Shape, Step, TypeId, bits_of};
 use super::value::Value;
 
-/// Whether the forward handler wrote `slot` as it moved a cursor over it, or as it marked it as
-/// used, and the undo has taken that back.
-pub fn is_dead(slot: &Change, undo: &Diff, forward: &Diff, state: Option<TypeId>) -> bool {
-    let is_restored = |moved: &&Change| {
-        let is_same = |left: &Change| left.is_inline() && left.leaf.bits == moved.leaf.bits;
-        moved.is_inline() && !undo.changes.iter().any(is_same)
-    };
-    let bases = small_numbers(undo.images[0], state);
-    let explains = |moved: &Change| {
-        let root = undo.images[0].objects[0].address;
+/// What one event has moved in a state, and its undo has moved back: indexes, pointers and flags.
+pub struct Cursors<'a> {
+    /// From before the event to after it. It holds only the changes that have been undone.
+    moves: Diff<'a>,
+    bases: Vec<(usize, i128)>,
+}
+
+impl<'a> Cursors<'a> {
+    /// `after` is the image that the event led to, and `undo` is what its undo has left changed.
+    pub fn new(undo: &Diff<'a>, after: &'a Image, state: Option<TypeId>) -> Self {
+        let left = undo.changes.iter().filter(|change| change.is_inline());
+        let left: FxHashSet<_> = left.map(|change| &change.leaf.bits).collect();
+        let mut moves = Diff::new(undo.images[0], after, state);
+        moves.changes.retain(|moved| moved.is_inline() && !left.contains(&moved.leaf.bits));
+        Self { moves, bases: small_numbers(undo.images[0], state) }
+    }
+
+    /// Whether the event wrote `slot` as it moved a cursor over it, or as it marked it as used.
+    pub fn is_dead(&self, slot: &Change) -> bool {
+        is_past_text(slot, self.moves.images[0])
+            || self.moves.changes.iter().any(|moved| self.explains(moved, slot))
+    }
+
+    fn explains(&self, moved: &Change, slot: &Change) -> bool {
+        let root = self.moves.images[0].objects[0].address;
         let address = (root + slot.leaf.bits.start / 8) as i128;
         let [was, is] =
-            [0, 1].map(|side| bits_of(&forward.images[side].words, &moved.leaf.bits) as i128);
+            self.moves.images.map(|image| bits_of(&image.words, &moved.leaf.bits) as i128);
         if matches!(program().debug.types.shape(moved.leaf.kind), Shape::Pointer(_)) {
             let item = slot.leaf.record.len().max(slot.leaf.bits.len()) as i128 / 8;
             let is_near = |pointer: i128| (0..item).contains(&(address - pointer));
@@ -26,7 +43,7 @@ pub fn is_dead(slot: &Change, undo: &Diff, forward: &Diff, state: Option<TypeId>
                 return true;
             }
         }
-        let numbers = forward.integers(moved);
+        let numbers = self.moves.integers(moved);
         let is_vacant = was == 0 || numbers[0] == Some(-1);
         slot.leaf.indexes().any(|(index, length)| {
             let is_flag = is_vacant && moved.leaf.indexes().last() == Some((index, length));
@@ -39,11 +56,10 @@ pub fn is_dead(slot: &Change, undo: &Diff, forward: &Diff, state: Option<TypeId>
                 || index == was
                 || index == is
                 || steps < length
-                    && (passes(0) || bases.iter().filter(is_base).any(|base| passes(base.1)))
+                    && (passes(0) || self.bases.iter().filter(is_base).any(|base| passes(base.1)))
                 || steps == 1 && length == 1
         })
-    };
-    is_past_text(slot, undo.images[0]) || forward.changes.iter().filter(is_restored).any(explains)
+    }
 }
 
 /// The positive numbers of a state that could be the head of a ring, each with its place.
