@@ -12,7 +12,6 @@ use super::guard::{self, Patience};
 use super::heap::{OWNER, Owner};
 use super::image::Image;
 use super::model::{CModel, State};
-
 use super::residue::{Lines, is_firm};
 use super::stage::{Kind, Stage};
 use crate::rollback::check::outline::one_line;

@@ -76,7 +76,6 @@ thread_local! {
 }
 
 unsafe extern "C" {
-
     fn ualarm(first: c_int, interval: c_int) -> c_int;
 }
 

@@ -65,7 +65,7 @@ thread_local! {
     static RANGE: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
     pub static HEAP: RefCell<Heap> = RefCell::default();
     static HAS_FRESH: Cell<bool> = const { Cell::new(false) };
-pub static OWNER: Cell<Owner> = const { Cell::new(Owner::Main) };
+    pub static OWNER: Cell<Owner> = const { Cell::new(Owner::Main) };
     /// Whether an anti-message may still be on its way when the sender frees what it sent.
     pub static SPARES_SENT: Cell<bool> = const { Cell::new(false) };
 }

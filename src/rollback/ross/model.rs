@@ -2,9 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Debug};
-
 use std::rc::Rc;
 use std::time::Duration;
+
+use cpu_time::ProcessTime;
 
 use super::bridge::{CLp, Function};
 use super::checkpoints::printed;
@@ -50,7 +51,7 @@ pub struct CModel {
     pub stage: &'static Stage,
     pub plot: Plot,
     /// The processor time at which it was made, until its first event.
-    born: Cell<Option<Duration>>,
+    born: Cell<Option<ProcessTime>>,
 }
 
 /// The engine's handle on an LP, whose real state is in the model's heap.
@@ -82,7 +83,7 @@ pub type CEventOf = Event<Message, Undo>;
 impl CModel {
     /// Starts from clean globals.
     pub fn new(stage: &'static Stage, plot: Plot) -> Self {
-        let born = Cell::new(plot.time.map(|_| processor_time()));
+        let born = Cell::new(plot.time.map(|_| ProcessTime::now()));
         stage.reset();
         COMMITS.set(0);
         Self { stage, plot, born }
@@ -150,13 +151,6 @@ impl CModel {
     }
 }
 
-fn processor_time() -> Duration {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: it only writes `now`.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut now) };
-    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
-}
-
 impl Model for CModel {
     type State = State;
     type Message = Message;
@@ -199,7 +193,7 @@ impl Model for CModel {
         if let Some(born) = self.born.get() {
             self.born.set(None);
             // Each case also copies all states, at about a byte a nanosecond.
-            STARTUP.set(processor_time() - born + Duration::from_nanos(heap::bytes_used() as u64));
+            STARTUP.set(born.elapsed() + Duration::from_nanos(heap::bytes_used() as u64));
             guard::set_time_left(self.plot.time);
         }
         if guard::is_late() && !self.plot.undoes_all {

@@ -10,7 +10,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use super::bridge::{Function, host_table};
 use super::debug_info::DebugInfo;
 use super::guard::{self, Patience};
-use super::{Job, Reply, files, heap, search};
+use super::{Job, Reply, files, heap, stage};
 use crate::Failure;
 
 pub struct Program {
@@ -78,10 +78,9 @@ impl Program {
             Err(Failure::Violation(violation)) => violation.detail,
             Err(other) => other.to_string(),
         };
-        if !search::has_run() {
+        if !stage::is_set() {
             return Err(format!("`main` ended before `tw_run`: {detail}"));
         }
-
         match detail.starts_with("it returned") || detail.starts_with("a call of exit") {
             true => Ok(()),
             false => Err(format!("`main` failed after `tw_run`: {detail}")),

@@ -35,14 +35,10 @@ const TURNS: [(Engine, bool, f64); 4] = [
     (Engine::TimeWarp, true, 0.1),
 ];
 
-pub fn has_run() -> bool {
-    stage::is_set()
-}
-
 /// Returns to the model only after one mode that has found nothing.
 pub unsafe extern "C" fn run(setup: &CSetup) {
     let job = program().job;
-    if has_run() {
+    if stage::is_set() {
         job.finish(Err("a second call of tw_run is not supported".into()));
     }
     // SAFETY: `tw_run` calls this.
@@ -135,10 +131,10 @@ impl Search {
                 coverage::forget();
             } else if STARTUP.get() > SLOW_STARTUP && STARTUP.get() * STARTUPS_IN_A_SEARCH > time {
                 self.summary.notes.push(format!(
-        "only the rollback check has run: each fuzzed case would take {:.1} s or more to start, so \
-         use fewer LPs or a longer --time",
-        STARTUP.get().as_secs_f64()
-    ));
+                    "only the rollback check has run: each fuzzed case would take {:.1} s or more \
+                     to start, so use fewer LPs or a longer --time",
+                    STARTUP.get().as_secs_f64()
+                ));
                 if left > STARTUP.get() {
                     self.run_whole(Engine::RollbackCheck, Some(left))?;
                 }
@@ -183,7 +179,6 @@ impl Search {
         let (mut target, mode) = (self.target(), engine.mode().unwrap_or(Mode::RollbackCheck));
         LANDMARKS.take();
         coverage::forget();
-
         let outcome =
             target.run_mode(&self.start(engine, u64::MAX), mode, time.unwrap_or(Duration::MAX));
         self.summary.cases += 1;

@@ -187,7 +187,6 @@ impl Stage {
             self.globals.restore();
             self.heap.restore();
             files::reset();
-
             self.latest.take();
         }
         requests::reset(self);

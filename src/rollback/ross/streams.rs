@@ -10,12 +10,13 @@ use super::guard::serve;
 use crate::rollback::Stream;
 
 thread_local! {
-/// The running LP, and the engine's streams for it.
-static RUNNING: Cell<*const CLp> = const { Cell::new(ptr::null()) };
-static OURS: Cell<*mut [Stream]> = const { Cell::new(ptr::slice_from_raw_parts_mut(ptr::null_mut(), 0)) };
-/// The running LP's first stream, unless draws may be dictated.
-static PLAIN: Cell<*mut CStream> = const { Cell::new(ptr::dangling_mut()) };
-/// Serves any other stream: one in an LP's state, say, or one that `main` draws from.
+    /// The running LP, and the engine's streams for it.
+    static RUNNING: Cell<*const CLp> = const { Cell::new(ptr::null()) };
+    static OURS: Cell<*mut [Stream]> =
+        const { Cell::new(ptr::slice_from_raw_parts_mut(ptr::null_mut(), 0)) };
+    /// The running LP's first stream, unless draws may be dictated.
+    static PLAIN: Cell<*mut CStream> = const { Cell::new(ptr::dangling_mut()) };
+    /// Serves any other stream: one in an LP's state, say, or one that `main` draws from.
     static OTHER: RefCell<Stream> = RefCell::new(Stream::new(0));
 }
 

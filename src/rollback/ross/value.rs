@@ -41,6 +41,12 @@ impl<'a> Value<'a> {
         Self { image, object, kind, bits, count: None, depth: 0, detail: Detail::Brief }
     }
 
+    /// With every digit.
+    pub fn exact(self) -> Self {
+        let is_float = self.float().is_some();
+        Self { detail: if is_float { Detail::All } else { self.detail }, ..self }
+    }
+
     fn raw(&self) -> u128 {
         bits_of(self.image.contents(self.object), &self.bits)
     }
@@ -175,13 +181,5 @@ impl Debug for Value<'_> {
                 (_, integer) => write!(f, "{}", integer.unwrap_or(self.raw() as i128)),
             },
         }
-    }
-}
-
-impl Value<'_> {
-    /// With every digit.
-    pub fn exact(self) -> Self {
-        let is_float = self.float().is_some();
-        Self { detail: if is_float { Detail::All } else { self.detail }, ..self }
     }
 }
