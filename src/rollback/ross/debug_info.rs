@@ -15,8 +15,15 @@ use super::types::{Member, Shape, Type, TypeId, Types};
 type Reader = EndianSlice<'static, LittleEndian>;
 type Entry<'a> = gimli::DebuggingInformationEntry<'a, 'a, Reader>;
 
+/// How the key of a global starts, which tells it from a field's.
+pub const GLOBAL: &str = "global ";
+
+pub fn has_global(keys: &[String]) -> bool {
+    keys.iter().any(|key| key.starts_with(GLOBAL))
+}
+
 pub struct Global {
-    /// `global name`.
+    /// [`GLOBAL`], and its name.
     pub key: String,
     pub range: Range<usize>,
 }
@@ -102,7 +109,7 @@ impl DebugInfo {
             generators.map(|(place, _)| ("state of rand()".into(), place.start - base));
         let global = |(name, address): (String, usize)| {
             let range = variables.get(&(base + address))?.0.clone();
-            Some(Global { key: format!("global {name}"), range })
+            Some(Global { key: format!("{GLOBAL}{name}"), range })
         };
         let mut globals: Vec<_> =
             globals.into_iter().chain(generators).filter_map(global).collect();
@@ -141,7 +148,7 @@ impl DebugInfo {
         let name = name.split('[').next().unwrap_or(name);
         let mut members = (0..self.types.0.len()).flat_map(|kind| self.types.members(kind));
         members.any(|member| member.name == name)
-            || self.globals.iter().any(|global| global.key.strip_prefix("global ") == Some(name))
+            || self.globals.iter().any(|global| global.key.strip_prefix(GLOBAL) == Some(name))
     }
 }
 

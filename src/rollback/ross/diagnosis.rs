@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::cases::{CTarget, Start, Step};
+use super::debug_info::has_global;
 use super::stage::Stage;
 use crate::rollback::laws;
 use crate::{Failure, Finding, Law, Run, Target, Violation, catch_panic};
@@ -52,10 +53,6 @@ fn cure_among(
         }
     }
     suspects
-}
-
-pub fn has_global(keys: &[String]) -> bool {
-    keys.iter().any(|key| key.starts_with("global "))
 }
 
 /// What the report does not show by itself.

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::debug_info::has_global;
 use super::diff::{Change, Diff, Nature};
 use super::image::{Image, Target};
 use super::probe;
@@ -56,8 +57,7 @@ impl Ledger {
 
     /// Whether every write to a global must be seen.
     pub fn watches_globals(&self) -> bool {
-        self.is_thorough.get()
-            || self.set_aside.borrow().iter().any(|key| key.starts_with("global "))
+        self.is_thorough.get() || has_global(&self.set_aside.borrow())
     }
 
     /// Notes that an undo has left `key` changed, and says whether it is set aside.

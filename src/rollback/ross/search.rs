@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::bridge::CSetup;
 use super::cases::{CCase, CTarget, Engine, Known, PLAN, Plan, Start, Step, is_of_state};
+use super::debug_info::{GLOBAL, has_global};
 use super::guard::{self, Refusal};
 use super::heap::{OWNER, Owner};
 use super::model::{COMMITS, LANDMARKS, STARTUP};
@@ -248,7 +249,7 @@ impl Search {
         finding.notes.extend(diagnosis::notes(self.stage, finding, &cure));
         // Putting a global back does not stop other LPs from seeing it out of order.
         self.known.is_tangled |=
-            is_of_state(&finding.violation) && (cure.is_empty() || diagnosis::has_global(&cure));
+            is_of_state(&finding.violation) && (cure.is_empty() || has_global(&cure));
         cure.retain(|key| !self.set_aside.contains(key));
         self.set_aside.extend(cure);
     }
@@ -264,7 +265,7 @@ impl Search {
                 .push(format!("the run in order took {}, {end}", counted(events, "event")));
         }
         let is_reported = |key: &str| {
-            let name = key.strip_prefix("global ").unwrap_or(key);
+            let name = key.strip_prefix(GLOBAL).unwrap_or(key);
             self.set_aside.iter().chain(&self.job.ignore).any(|known| known == key || known == name)
                 || self.known.faults.iter().any(|fault| fault.cause.ends_with(key))
         };
