@@ -56,3 +56,16 @@ fn a_provider_that_breaks_the_protocol_gets_one_line() {
         desk.run(&["--exec", command]).refuses(cause);
     }
 }
+
+#[test]
+fn a_password_that_the_provider_writes_is_not_shown_or_saved() {
+    let heartbeat = "clusters[self.id].entries[address][\"heartbeat\"] = time";
+    let desk = example(heartbeat, "raise ValueError('postgres://ann:hunter2@db')");
+    let violation = desk.find("membership.g06", &COMMAND);
+    assert_eq!(violation["detail"], "heartbeat failed: ValueError('postgres://ann@db')");
+    let case = desk.path().join(violation["case_file"].as_str().unwrap());
+    assert!(!fs::read_to_string(case).unwrap().contains("hunter2"));
+
+    desk.write("log", format!("postgres://ann:{}@db\n", "hunter2".repeat(40)));
+    desk.run(&["--exec", "cat log; cat"]).refuses("the provider wrote `postgres://ann@db`");
+}

@@ -16,6 +16,7 @@ use opfuzz::printable::clipped;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
+use super::secrets::without_passwords;
 use super::wire::{Remote, Reply};
 use crate::process::POLL;
 
@@ -119,7 +120,8 @@ impl Link {
         while let Ok(1..) = output.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
             let text = encoding_rs::UTF_8.decode(&line).0;
             if let Err(cause) = self.deliver(text.trim()) {
-                let start: String = text.trim().chars().take(200).collect();
+                // Once the line is cut, a part of a password would not be known for one.
+                let start: String = without_passwords(text.trim()).chars().take(200).collect();
                 self.fail(format!("the provider wrote `{}`: {cause}", clipped(&start, 120)));
                 return;
             }

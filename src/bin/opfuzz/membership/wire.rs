@@ -17,6 +17,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use super::exec::Link;
+use super::secrets::without_passwords;
 
 /// How long the end of a history waits for the replies to its dropped calls.
 const STRAGGLER_LIMIT: Duration = Duration::from_secs(2);
@@ -66,7 +67,9 @@ impl Remote {
         self.unanswered.borrow_mut().push(reply.clone());
         let reply = reply.await.map_err(|_| self.link.fail(String::new()))?;
         self.unanswered.borrow_mut().retain(|reply| reply.peek().is_none());
-        let message = reply.message.unwrap_or_else(|| "no message".into());
+        // A driver's error may quote its connection string, and this goes into case files.
+        let message =
+            reply.message.as_deref().map_or_else(|| "no message".into(), without_passwords);
         match reply.error {
             None => T::deserialize(reply.result).map(|result| (id, result)).map_err(|error| {
                 self.link.fail(format!("the provider's result for {call} is malformed: {error}"))
