@@ -82,16 +82,21 @@ impl Database {
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
         let runtime = Arc::new(runtime.map_err(|error| Error::Usage(error.to_string()))?);
         let mut owner = Owner { runtime: runtime.clone(), scratch: Scratch::new(server) };
-        let (product, guard) = runtime.block_on(owner.scratch.create())?;
-        let (pool, notes) = runtime.block_on(async {
+        let made = runtime.block_on(async {
+            let (product, guard) = owner.scratch.create().await?;
             let mut loading = pin!(load(owner.scratch.endpoint(), &scripts, &guard));
             while !stop() {
                 if let Ok(loaded) = timeout(Duration::from_millis(50), &mut loading).await {
-                    return loaded;
+                    return Ok((product, loaded?));
                 }
             }
             Err(Error::Usage("stopped while the scripts were loading".into()))
-        })?;
+        });
+        let (product, (pool, notes)) =
+            made.map_err(|error| match runtime.block_on(owner.scratch.remove()) {
+                Ok(()) => error,
+                Err(left) => Error::Usage(format!("{error}; {left}")),
+            })?;
         Ok(Self { owner, pool: pool.into(), url: without_password(url), product, notes })
     }
 
@@ -163,4 +168,15 @@ async fn load(
         lacking.map(|key| format!("the catalogue lacks {}, which Orleans asks for", key.name)),
     );
     Ok((Pool::new(endpoint, catalogue), notes))
+}
+
+#[test]
+fn a_failed_start_names_a_database_that_cannot_be_removed() {
+    let desk = tempfile::tempdir().unwrap();
+    let folder = desk.path().join("folder");
+    std::fs::create_dir(&folder).unwrap();
+    let move_and_stop = || std::fs::rename(&folder, desk.path().join("moved")).is_ok();
+    let failed = Database::create(&format!("sqlite:{}", folder.display()), &[], move_and_stop);
+    let error = failed.err().unwrap().to_string();
+    assert!(error.starts_with("stopped") && error.contains("is left for you to drop"), "{error}");
 }

@@ -108,11 +108,11 @@ fn on_database(options: &Options, overrides: Map<String, Value>) -> Result<Repor
         profile: database.profile(),
         notes: database.notes().into(),
     };
-    let mut report = audit(options, subject, overrides, || interrupts() > 0)?;
-    if let Err(left) = database.remove() {
-        let errors: Vec<_> = report.error.take().into_iter().chain([left.to_string()]).collect();
-        report.error = Some(errors.join("; "));
-    }
+    let audited = audit(options, subject, overrides, || interrupts() > 0);
+    let Err(left) = database.remove() else { return audited };
+    let mut report = audited.map_err(|error| anyhow!("{error:#}; {left}"))?;
+    let errors: Vec<_> = report.error.take().into_iter().chain([left.to_string()]).collect();
+    report.error = Some(errors.join("; "));
     Ok(report)
 }
 
