@@ -4,6 +4,7 @@
 //! say openly. It is no sandbox: SQL that builds SQL can do whatever its user may.
 
 use super::dialect::Dialect;
+use super::lexer::{Lexer, Token};
 use super::statement::{Statement, starts_with};
 
 pub struct Guard {
@@ -49,34 +50,58 @@ impl Guard {
     /// The error says why the script cannot be run at all.
     pub fn rule(&self, statement: &Statement) -> Result<Ruling, String> {
         let tokens = &statement.tokens;
-        let outside = |at: usize| {
-            let pattern = self.outside().iter().find(|words| starts_with(&tokens[at..], words))?;
-            let words: Vec<_> = tokens[at..at + pattern.len()].iter().map(|t| t.text).collect();
-            Some(words.join(" ").to_uppercase())
-        };
         if let Some(retargeted) = self.retargeted(statement) {
             return Ok(Ruling::Run(retargeted));
         }
-        if let Some(words) = outside(0) {
+        if let Some(words) = self.starts_outside(tokens) {
             return Ok(Ruling::LeaveOut(words));
         }
         // pg_dump names the owners of the server that it was made on.
         if statement.starts_with(&["ALTER"]) && statement.contains(&["OWNER", "TO"]) {
             return Ok(Ruling::LeaveOut("OWNER TO".into()));
         }
-        let mut inner = (1..tokens.len()).filter(|&at| tokens[at - 1].is("; BEGIN THEN ELSE DO )"));
         let qualifiers = tokens.windows(2).filter(|pair| pair[1].is("."));
         let neighbour = (qualifiers.filter_map(|pair| pair[0].name()))
             .find(|name| self.neighbours.iter().any(|other| other.eq_ignore_ascii_case(name)));
         let writes_file = statement.contains(&["INTO", "OUTFILE DUMPFILE"])
             || statement.starts_with(&["COPY"]) && statement.copy_data.is_none();
-        let escape = (inner.find_map(|at| outside(at).filter(|words| words != "USE")))
+        let escape = (self.nested_outside(tokens))
+            .or_else(|| self.body_outside(statement))
             .or(neighbour.map(|name| format!("the database `{name}`")))
             .or(writes_file.then(|| "a file of the server".into()));
         match escape {
             Some(what) => Err(format!("{what} is outside the scratch database")),
             None => Ok(Ruling::Run(statement.text().into())),
         }
+    }
+
+    /// The first words of `tokens`, if they start a statement that acts outside.
+    fn starts_outside(&self, tokens: &[Token]) -> Option<String> {
+        let pattern = self.outside().iter().find(|words| starts_with(tokens, words))?;
+        let words: Vec<_> = tokens[..pattern.len()].iter().map(|token| token.text).collect();
+        Some(words.join(" ").to_uppercase())
+    }
+
+    /// The same, for any statement within a block.
+    fn nested_outside(&self, tokens: &[Token]) -> Option<String> {
+        let starts =
+            (1..tokens.len()).filter(|&at| tokens[at - 1].is("; BEGIN THEN ELSE DO LOOP )"));
+        // `USE INDEX` may follow a parenthesis.
+        starts.filter_map(|at| self.starts_outside(&tokens[at..])).find(|words| words != "USE")
+    }
+
+    /// The same, for the body of a PostgreSQL routine or `DO` block, which is one string.
+    fn body_outside(&self, statement: &Statement) -> Option<String> {
+        let is_routine = statement.starts_with(&["DO"])
+            || statement.starts_with(&["CREATE"]) && statement.contains(&["FUNCTION PROCEDURE"]);
+        let mut bodies =
+            statement.tokens.iter().filter(|_| is_routine).filter_map(Token::dollar_quoted);
+        bodies.find_map(|body| {
+            // It may be in another language, so what cannot be read is no error.
+            let mut lexer = Lexer::new(self.dialect, body);
+            let tokens: Vec<_> = std::iter::from_fn(|| lexer.next().ok()?).collect();
+            self.starts_outside(&tokens).or_else(|| self.nested_outside(&tokens))
+        })
     }
 
     /// A script that changes its database's settings means the one that it is loaded into.
@@ -124,6 +149,12 @@ mod tests {
         ] {
             assert!(rule(Dialect::MySql, text).is_err(), "{text}");
         }
+        for text in [
+            "DO $$ BEGIN IF true THEN CREATE ROLE app; END IF; END $$",
+            "CREATE OR REPLACE FUNCTION f() RETURNS void AS $f$ DROP USER app $f$ LANGUAGE sql",
+        ] {
+            assert!(rule(Dialect::Postgres, text).is_err(), "{text}");
+        }
     }
 
     #[test]
@@ -133,6 +164,8 @@ mod tests {
             "SELECT 'shop.orders' FROM (SELECT 1) USE INDEX (i) -- DROP DATABASE shop\nLIMIT 1";
         assert_eq!(rule(Dialect::MySql, text), runs(text));
         assert_eq!(rule(Dialect::Postgres, "DROP SCHEMA s"), runs("DROP SCHEMA s"));
+        let text = "DO $$ BEGIN RAISE NOTICE '; DROP ROLE app'; END $$";
+        assert_eq!(rule(Dialect::Postgres, text), runs(text));
         let setting = rule(Dialect::Postgres, "ALTER DATABASE \"shop\" SET search_path = s");
         assert_eq!(setting, runs("ALTER DATABASE scratch SET search_path = s"));
     }

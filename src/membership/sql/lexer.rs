@@ -35,6 +35,13 @@ impl<'a> Token<'a> {
             && words.split(' ').any(|word| word.eq_ignore_ascii_case(self.text))
     }
 
+    /// What is between its tags, if it is a string in PostgreSQL's dollar quotes.
+    pub fn dollar_quoted(&self) -> Option<&'a str> {
+        let is_quoted = self.kind == Kind::String && self.text.starts_with('$');
+        let tag = is_quoted.then(|| dollar_tag(self.text))??;
+        self.text.strip_prefix(tag)?.strip_suffix(tag)
+    }
+
     /// The name that it spells, if it can be one.
     pub fn name(&self) -> Option<&'a str> {
         match self.kind {
