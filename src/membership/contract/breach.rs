@@ -135,12 +135,18 @@ fn sorted(votes: &[Vote]) -> Vec<Vote> {
     votes
 }
 
+/// Most roles are empty. `==` would pass their dangling pointers to `memcmp`, whose masked loads
+/// are slow on memory that is not mapped.
+fn same_text(a: &str, b: &str) -> bool {
+    a.len() == b.len() && (a.is_empty() || a == b)
+}
+
 /// Lists the canonical fields once, for the quick test and for the report.
 macro_rules! canonical_fields {
-    ($($field:ident)*) => {
+    ($($field:ident: $same:path,)*) => {
         fn same_but_for_votes(a: &Entry, b: &Entry) -> bool {
             let Entry { address: _, heartbeat: _, votes: _, $($field),* } = a;
-            $(*$field == b.$field)&&*
+            $($same($field, &b.$field))&&*
         }
 
         fn shown_fields(entry: &Entry) -> Vec<(&'static str, String)> {
@@ -150,7 +156,16 @@ macro_rules! canonical_fields {
     };
 }
 
-canonical_fields!(status proxy_port host_name silo_name role_name update_zone fault_zone start_time);
+canonical_fields! {
+    status: PartialEq::eq,
+    proxy_port: PartialEq::eq,
+    host_name: same_text,
+    silo_name: same_text,
+    role_name: same_text,
+    update_zone: PartialEq::eq,
+    fault_zone: PartialEq::eq,
+    start_time: PartialEq::eq,
+}
 
 pub fn same_canonical_fields(a: &Entry, b: &Entry) -> bool {
     same_but_for_votes(a, b) && (a.votes == b.votes || sorted(&a.votes) == sorted(&b.votes))
