@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::audit::Scout;
 use super::call::AnyStore;
+use super::fixture::Worker;
 use super::{Profile, Store};
 
 /// A store under test: how to make it, what it can hold and how long to wait for it.
@@ -22,6 +23,8 @@ pub struct Provider {
     pub(super) timeout: Duration,
     /// The calls that have been seen to hang.
     pub(super) hangs: Arc<Mutex<Vec<&'static str>>>,
+    /// The thread of the last history, for the next.
+    pub(super) idle_worker: Arc<Mutex<Option<Worker>>>,
     /// If connections are kept between histories: gives the next one new ones.
     pub(super) renew: Option<Arc<dyn Fn() + Send + Sync>>,
     /// Present while an [`Audit`](super::Audit) runs.
@@ -49,6 +52,7 @@ impl Provider {
             profile: Profile::default(),
             timeout: Duration::from_secs(10),
             hangs: Arc::default(),
+            idle_worker: Arc::default(),
             renew: None,
             scout: None,
         }
@@ -72,7 +76,7 @@ impl Provider {
     }
 
     /// Promises that no call blocks its thread for good. Histories then run on the caller's
-    /// thread, which saves starting one for each. A future that never ends still times out.
+    /// thread, which saves a switch to another. A future that never ends still times out.
     pub fn never_blocks(self) -> Self {
         Self { may_block: false, ..self }
     }

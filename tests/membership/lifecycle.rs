@@ -143,6 +143,18 @@ fn a_call_that_hangs_is_shrunk_unless_it_blocks_its_thread() {
 }
 
 #[test]
+fn histories_share_a_thread_until_one_blocks_it() {
+    let provider = Provider::in_process(MemoryStore::default).timeout(SHORT);
+    let thread = || provider.run(async |_| Ok(std::thread::current().id())).unwrap();
+    let first = thread();
+    assert_ne!(first, std::thread::current().id());
+    assert_eq!(thread(), first);
+    let (_release, released) = channel::<()>();
+    assert!(failure(provider.run(async move |_| Ok(released.recv()))).contains("timed out"));
+    assert_ne!(thread(), first);
+}
+
+#[test]
 fn a_time_out_that_does_not_recur_is_no_violation() {
     let (spy, _begun, _release) = Spy::gated("insert_row", 1);
     let unknown = check(laws::G09, &spy.provider().timeout(SHORT));
