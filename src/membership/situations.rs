@@ -1,18 +1,17 @@
-//! What the two targets count. The first 18 are the kinds of operation in Orleans's kit.
+//! What the two targets count, for [`Summary::reached`](crate::Summary::reached).
 
 use crate::Situation;
 
 macro_rules! situations {
     ($(#[$doc:meta])* $list:ident: $($constant:ident $name:literal)*) => {
-        $(#[doc = concat!("\"", $name, "\".")]
-        pub const $constant: Situation = Situation::new($name);)*
+        $(pub(super) const $constant: Situation = Situation::new($name);)*
         $(#[$doc])*
-        pub const $list: &[Situation] = &[$($constant),*];
+        pub(super) const $list: &[Situation] = &[$($constant),*];
     };
 }
 
 situations! {
-    /// The 18 kinds of operation.
+    /// The 18 kinds of operation in Orleans's kit.
     KINDS:
     INITIALIZE "Initialize"
     READ_ALL "ReadAll"
@@ -66,4 +65,4 @@ pub const CHECKED_CALL: Situation = Situation::new("a call is checked");
 /// A store without [`read_row`](super::Table::read_row) was asked for a row.
 pub const NO_READ_ROW: Situation = Situation::new("read_row is skipped: the store has none");
 /// The store [counts its requests](super::Table::requests), and a budget was checked.
-pub const BUDGET_CHECKED: Situation = Situation::new("a budget is checked");
+pub(super) const BUDGET_CHECKED: Situation = Situation::new("a budget is checked");
