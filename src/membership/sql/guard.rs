@@ -86,6 +86,9 @@ impl Guard {
     fn nested_outside(&self, tokens: &[Token]) -> Option<String> {
         let starts =
             (1..tokens.len()).filter(|&at| tokens[at - 1].is("; BEGIN THEN ELSE DO LOOP )"));
+        // What follows `END LOOP` is a label.
+        let starts =
+            starts.filter(|&at| !starts_with(&tokens[at.saturating_sub(2)..at], &["END", "LOOP"]));
         // `USE INDEX` may follow a parenthesis.
         starts.filter_map(|at| self.starts_outside(&tokens[at..])).find(|words| words != "USE")
     }
@@ -164,6 +167,8 @@ mod tests {
             "SELECT 'shop.orders' FROM (SELECT 1) USE INDEX (i) -- DROP DATABASE shop\nLIMIT 1";
         assert_eq!(rule(Dialect::MySql, text), runs(text));
         assert_eq!(rule(Dialect::Postgres, "DROP SCHEMA s"), runs("DROP SCHEMA s"));
+        let text = "CREATE PROCEDURE p() BEGIN restart: LOOP DO 1; END LOOP restart; END";
+        assert_eq!(rule(Dialect::MySql, text), runs(text));
         let text = "DO $$ BEGIN RAISE NOTICE '; DROP ROLE app'; END $$";
         assert_eq!(rule(Dialect::Postgres, text), runs(text));
         let setting = rule(Dialect::Postgres, "ALTER DATABASE \"shop\" SET search_path = s");
