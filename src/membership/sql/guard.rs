@@ -86,9 +86,11 @@ impl Guard {
     fn nested_outside(&self, tokens: &[Token]) -> Option<String> {
         let starts =
             (1..tokens.len()).filter(|&at| tokens[at - 1].is("; BEGIN THEN ELSE DO LOOP )"));
-        // What follows `END LOOP` is a label.
-        let starts =
-            starts.filter(|&at| !starts_with(&tokens[at.saturating_sub(2)..at], &["END", "LOOP"]));
+        let is_label = |at: usize| {
+            tokens.get(at + 1).is_some_and(|next| next.is(":"))
+                || starts_with(&tokens[at.saturating_sub(2)..at], &["END", "LOOP"])
+        };
+        let starts = starts.filter(|&at| !is_label(at));
         // `USE INDEX` may follow a parenthesis.
         starts.filter_map(|at| self.starts_outside(&tokens[at..])).find(|words| words != "USE")
     }
