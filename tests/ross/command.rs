@@ -27,6 +27,14 @@ fn a_search_ends_on_time_however_far_the_end_is() {
 }
 
 #[test]
+fn undo_all_undoes_what_it_has_run_when_its_time_is_up() {
+    let (desk, endless) = (Desk::new(), "--time 0.05 -- --synch=4 --end=1e18");
+    desk.ross(&zoo("faulty/counter.c"), endless).exits(1).says("served: 1, was 0");
+    let repaired = desk.ross(&zoo("faulty/counter.c"), &format!("-D REPAIRED {endless}"));
+    repaired.exits(0).says("stopped before the model's end");
+}
+
+#[test]
 fn a_fault_behind_another_is_reported_too_and_each_replays() {
     let desk = Desk::new();
     let ran =
@@ -126,4 +134,41 @@ fn cases_write_no_files_and_read_mains_from_the_same_place() {
     );
     desk.ross(&model, "--time 0.2 -- --nlp=3").exits(0);
     assert!(!desk.0.path().join("output").exists());
+}
+
+#[test]
+fn cases_read_but_do_not_change_a_file_that_is_open_for_update() {
+    let desk = Desk::new();
+    let input = desk.write("input", "7 8 9");
+    let model = fs::read_to_string(zoo("hold.c")).unwrap();
+    let model = model.replace(
+        "static void init(void *state, tw_lp *lp) {",
+        "static FILE *of_main;\n\
+        static void init(void *state, tw_lp *lp) { FILE *own = fopen(\"input\", \"r+\");\n\
+        assert(getc(own) == '7'); rewind(own); fputs(\"own\", own); fclose(own);\n\
+        fputs(\"main's\", of_main); fflush(of_main);",
+    );
+    let model = model.replace("tw_run();", "of_main = fopen(\"input\", \"r+\"); tw_run();");
+    desk.ross(&desk.write("update.c", &model), "--time 0.2 -- --nlp=3").exits(0);
+    assert_eq!(fs::read_to_string(input).unwrap(), "7 8 9");
+}
+
+#[test]
+fn an_undo_that_leaves_thousands_of_slots_changed_is_judged() {
+    let desk = Desk::new();
+    let model = format!(
+        "#include {:?}\n\
+         struct state {{ int top, stack[8000]; }};\n\
+         struct message {{ int top; }};\n\
+         HANDLER(forward) {{\n\
+           m->top = s->top;\n\
+           while (s->top < 7000) s->stack[s->top++] = 1;\n\
+           pass_on(lp);\n\
+         }}\n\
+         HANDLER(reverse) {{ s->top = m->top; undraw(lp->rng, 2); }}\n\
+         MODEL()\n",
+        zoo("zoo.h")
+    );
+    let model = desk.write("stack.c", &model);
+    desk.ross(&model, "-- --synch=6 --end=2").exits(0).says("state.stack");
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::bridge::CSetup;
 use super::cases::{CCase, CTarget, Engine, Known, PLAN, Plan, Start, Step, is_of_state};
+use super::debug_info::{GLOBAL, has_global};
 use super::guard::{self, Refusal};
 use super::heap::{OWNER, Owner};
 use super::model::{COMMITS, LANDMARKS, STARTUP};
@@ -35,14 +36,10 @@ const TURNS: [(Engine, bool, f64); 4] = [
     (Engine::TimeWarp, true, 0.1),
 ];
 
-pub fn has_run() -> bool {
-    stage::is_set()
-}
-
 /// Returns to the model only after one mode that has found nothing.
 pub unsafe extern "C" fn run(setup: &CSetup) {
     let job = program().job;
-    if has_run() {
+    if stage::is_set() {
         job.finish(Err("a second call of tw_run is not supported".into()));
     }
     // SAFETY: `tw_run` calls this.
@@ -135,10 +132,10 @@ impl Search {
                 coverage::forget();
             } else if STARTUP.get() > SLOW_STARTUP && STARTUP.get() * STARTUPS_IN_A_SEARCH > time {
                 self.summary.notes.push(format!(
-        "only the rollback check has run: each fuzzed case would take {:.1} s or more to start, so \
-         use fewer LPs or a longer --time",
-        STARTUP.get().as_secs_f64()
-    ));
+                    "only the rollback check has run: each fuzzed case would take {:.1} s or more \
+                     to start, so use fewer LPs or a longer --time",
+                    STARTUP.get().as_secs_f64()
+                ));
                 if left > STARTUP.get() {
                     self.run_whole(Engine::RollbackCheck, Some(left))?;
                 }
@@ -183,7 +180,6 @@ impl Search {
         let (mut target, mode) = (self.target(), engine.mode().unwrap_or(Mode::RollbackCheck));
         LANDMARKS.take();
         coverage::forget();
-
         let outcome =
             target.run_mode(&self.start(engine, u64::MAX), mode, time.unwrap_or(Duration::MAX));
         self.summary.cases += 1;
@@ -203,8 +199,9 @@ impl Search {
             self.absorb(Summary { violations: summary.violations, ..Summary::default() }, true);
         }
         if self.known.faults.len() == found {
-            let setup =
-                self.start(engine, if mode == Mode::UndoAll { u32::MAX.into() } else { events });
+            // `UndoAll` commits nothing, and its replay must turn back where it did.
+            let turn = target.stopped_after.get().map_or(u32::MAX.into(), |events| events - 1);
+            let setup = self.start(engine, if mode == Mode::UndoAll { turn } else { events });
             target.settled = Some((setup.clone(), failure));
             let summary = self.harness(target).check_cases([CCase { setup, steps: Vec::new() }])?;
             self.absorb(
@@ -252,7 +249,7 @@ impl Search {
         finding.notes.extend(diagnosis::notes(self.stage, finding, &cure));
         // Putting a global back does not stop other LPs from seeing it out of order.
         self.known.is_tangled |=
-            is_of_state(&finding.violation) && (cure.is_empty() || diagnosis::has_global(&cure));
+            is_of_state(&finding.violation) && (cure.is_empty() || has_global(&cure));
         cure.retain(|key| !self.set_aside.contains(key));
         self.set_aside.extend(cure);
     }
@@ -268,7 +265,7 @@ impl Search {
                 .push(format!("the run in order took {}, {end}", counted(events, "event")));
         }
         let is_reported = |key: &str| {
-            let name = key.strip_prefix("global ").unwrap_or(key);
+            let name = key.strip_prefix(GLOBAL).unwrap_or(key);
             self.set_aside.iter().chain(&self.job.ignore).any(|known| known == key || known == name)
                 || self.known.faults.iter().any(|fault| fault.cause.ends_with(key))
         };
