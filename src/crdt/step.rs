@@ -133,13 +133,14 @@ impl<'a> Arbitrary<'a> for Step {
             104..136 => Self::Deliver { to, message: u.arbitrary()? },
             136..146 => Self::Redeliver { to, message: u.arbitrary()? },
             146..162 => {
-                let batch = u.arbitrary::<u16>()? % 2 == 1;
+                let style: u16 = u.arbitrary()?;
                 let pairs = u.take_rest().as_chunks().0.iter();
-                Self::CatchUp {
-                    to,
-                    batch,
-                    first: pairs.map(|&pair| u16::from_le_bytes(pair)).collect(),
-                }
+                let first = match style >> 14 {
+                    // Newest first is the hardest order for a buffer, and chance never gives it.
+                    3 => vec![u16::MAX; 64],
+                    _ => pairs.map(|&pair| u16::from_le_bytes(pair)).collect(),
+                };
+                Self::CatchUp { to, batch: style % 2 == 1, first }
             }
             162..180 => Self::Exchange,
             180..196 => Self::Diff { from, to: u.arbitrary()?, delayed: u.arbitrary()? },

@@ -29,6 +29,11 @@ pub struct Run {
     pub(super) record: Record,
     pub(super) exported: Vec<Value>,
     pub(super) weight: u64,
+    /// The effort that the next case may take, if a search has set a limit.
+    pub(super) allowance: Option<u64>,
+    effort_left: Option<u64>,
+    /// The step at which the case was given up.
+    pub(super) given_up_at: Option<usize>,
     pub(super) last_idle: Option<usize>,
     pub(super) last_state: Option<u64>,
     /// A copy of the record that outlives the process.
@@ -52,6 +57,7 @@ impl Run {
             self.record = Record::default();
         }
         self.exported.clear();
+        (self.effort_left, self.given_up_at) = (self.allowance.take(), None);
         (self.weight, self.last_idle, self.last_state) = (0, None, None);
         if cfg!(fuzzing) {
             self.signalled.clear();
@@ -102,6 +108,16 @@ impl Run {
                 feedback::signal(slot);
             }
         }
+    }
+
+    /// Whether step `index`, on text of this `size`, is worth its time. If not, the case is given
+    /// up, and passes: a random search would otherwise spend most of its time on a few huge cases.
+    #[inline]
+    pub(crate) fn affords(&mut self, index: usize, size: usize) -> bool {
+        let Some(left) = &mut self.effort_left else { return true };
+        *left = left.saturating_sub(size as u64);
+        self.given_up_at = (*left == 0).then_some(index);
+        *left > 0
     }
 
     /// Whether this run is being recorded for a report.

@@ -6,6 +6,8 @@
 
 use fastrand::Rng;
 
+use super::Run;
+
 /// How long records and cases are for one target.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -47,7 +49,7 @@ impl Word {
         let (mut free, mut fixed) = (0, 0);
         for _ in 0..4 {
             let dice = rng.u64(..);
-            let (pair_free, pair_fixed) = match (dice >> 3) % if wild { 16 } else { 8 } {
+            let (pair_free, pair_fixed) = match (dice >> 3) % if wild { 17 } else { 8 } {
                 _ if dice % 8 >= narrow => (0xffff, 0),
                 0..=2 => (0, 0),
                 3 => (0x0001, 0),
@@ -61,7 +63,8 @@ impl Word {
                 12 => (0, u64::from(boundary_byte(rng)) << 8 | u64::from(boundary_byte(rng))),
                 13 => (0x00ff, dice >> 32 & 0xff00),
                 14 => (0xff00, dice >> 32 & 0x00ff),
-                _ => (0, dice >> 32 & 0xffff),
+                15 => (0, dice >> 32 & 0xffff),
+                _ => (0, 0xffff),
             };
             free = free << 16 | pair_free;
             fixed = fixed << 16 | pair_fixed;
@@ -85,12 +88,20 @@ pub struct Swarm {
     cases: usize,
     /// Whether this case may have large values.
     wild: bool,
+    /// Whether none may.
+    pub tame: bool,
 }
 
 impl Swarm {
     /// One whose first case may have large values already.
     pub fn warm() -> Self {
         Self { cases: usize::MAX / 2, ..Self::default() }
+    }
+
+    /// An effort for [`Run::affords`]. Twice as much is half as likely, so each scale of case gets
+    /// about as much time.
+    pub fn allowance(&self, rng: &mut Rng) -> u64 {
+        if self.tame { 300 } else { 30_000 << rng.u32(..).trailing_zeros() }
     }
 
     /// A number of steps. Each doubling is rarer than the last, so that long cases do not take
@@ -106,22 +117,38 @@ impl Swarm {
 
     /// Draws a case of `steps` steps, or of any length that the shape allows.
     pub fn draw(&mut self, rng: &mut Rng, shape: Shape, steps: Option<usize>) {
-        self.bytes.clear();
-        self.ends.clear();
-        self.words.clear();
-        self.templates.clear();
+        self.draw_records(rng, shape, steps);
+        if self.wild && rng.u8(..4) == 0 {
+            self.sprinkle(rng);
+        }
+    }
 
+    /// Sets some numbers of each step to a power of two or just under, where buffers, pages and
+    /// fields of bits end.
+    fn sprinkle(&mut self, rng: &mut Rng) {
+        for ends in self.ends.windows(2) {
+            // The first four bytes choose the kind of step.
+            for pair in self.bytes[ends[0]..ends[1]].as_chunks_mut().0.iter_mut().skip(2) {
+                if rng.u8(..4) == 0 {
+                    *pair = ((16 << rng.u8(..9)) - rng.u16(..3)).to_le_bytes();
+                }
+            }
+        }
+    }
+
+    fn draw_records(&mut self, rng: &mut Rng, shape: Shape, steps: Option<usize>) {
         // The first cases are short and have no large values: a shallow fault is then found
         // quickly, and is nearly shrunk.
         self.cases += 1;
         let (is_warm, longest) = (self.cases > TAME_CASES, shape.max_steps.min(4 + self.cases / 2));
-        self.wild = is_warm && rng.u8(..4) > 0;
+        self.wild = is_warm && !self.tame && rng.u8(..4) > 0;
         if is_warm && rng.u8(..6) == 0 {
             // Some faults need a bit of everything.
             let steps = steps.unwrap_or_else(|| rng.usize(..=longest.min(100)));
             return self.draw_uniform(rng, shape, steps);
         }
         let steps = steps.unwrap_or_else(|| self.length(rng, longest));
+        self.clear();
 
         let narrow = [0, 0, 1, 2, 3, 4, 6, 7][rng.usize(..8)];
         let setup_narrow = rng.u64(..6);
@@ -143,7 +170,12 @@ impl Swarm {
 
         let (streak, skewed) = ([0, 0, 0, 0, 128, 192, 240, 252][rng.usize(..8)], rng.bool());
         let mut kind = 0;
-        for _ in 0..steps {
+        let echoes = is_warm && rng.u8(..4) == 0;
+        while let left @ 1.. = steps + 1 - self.ends.len() {
+            if echoes && self.ends.len() > 1 && rng.u8(..4) == 0 {
+                self.echo(rng, left);
+                continue;
+            }
             if rng.u8(..) >= streak {
                 let among = if skewed { rng.usize(1..=kinds) } else { kinds };
                 kind = rng.usize(..among);
@@ -152,11 +184,30 @@ impl Swarm {
         }
     }
 
-    fn draw_uniform(&mut self, rng: &mut Rng, shape: Shape, steps: usize) {
+    /// Repeats the last few steps exactly, for up to `most` more.
+    fn echo(&mut self, rng: &mut Rng, most: usize) {
+        let period = [1, 1, 1, 2, 2, 3][rng.usize(..6)].min(self.ends.len() - 1);
+        for _ in 0..rng.usize(1..=most) {
+            let source = self.ends.len() - period;
+            self.bytes.extend_from_within(self.ends[source - 1]..self.ends[source]);
+            self.ends.push(self.bytes.len());
+        }
+    }
+
+    /// Draws a case of `steps` steps, whose bytes are all random.
+    pub fn draw_uniform(&mut self, rng: &mut Rng, shape: Shape, steps: usize) {
+        self.clear();
         for (bytes, count) in [(shape.setup_bytes, 1), (shape.step_bytes, steps)] {
             let template = self.add_template(rng, bytes, 0);
             (0..count).for_each(|_| self.add_record(rng, template));
         }
+    }
+
+    fn clear(&mut self) {
+        self.bytes.clear();
+        self.ends.clear();
+        self.words.clear();
+        self.templates.clear();
     }
 
     fn add_template(&mut self, rng: &mut Rng, most: Option<usize>, narrow: u64) -> (usize, usize) {
@@ -193,8 +244,9 @@ impl Search {
         Self { rng: Rng::with_seed(seed), shape, swarm: Swarm::default() }
     }
 
-    /// The contents of its records.
-    pub fn next_case(&mut self) -> Vec<&[u8]> {
+    /// The contents of its records. It sets the effort that `run` may spend on them.
+    pub fn next_case(&mut self, run: &mut Run) -> Vec<&[u8]> {
+        run.allowance = Some(self.swarm.allowance(&mut self.rng));
         self.swarm.draw(&mut self.rng, self.shape, None);
         self.swarm.records().collect()
     }

@@ -70,7 +70,7 @@ impl<'a> Session<'a> {
         }
         let outcome = case.run(&mut self.run);
         self.summary.cases += 1;
-        self.summary.steps += case.steps() as u64;
+        self.summary.steps += self.run.given_up_at.unwrap_or(case.steps()) as u64;
         self.write_export()?;
         let Err(Failure::Infrastructure(cause)) = &outcome else {
             self.unknown_in_a_row = 0;

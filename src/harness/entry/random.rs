@@ -9,7 +9,7 @@ pub fn run(harness: Harness, request: Request) -> ! {
     let mut search = Search::new(request.seed.unwrap_or_default(), harness.subject.shape());
     let worker = Worker::start(harness, Some(request), Harness::explain);
     loop {
-        let contents = search.next_case();
+        let contents = search.next_case(&mut worker.session.borrow_mut().run);
         let input = || {
             let escaped: Vec<_> = contents.iter().map(|content| records::escape(content)).collect();
             records::join(&escaped, usize::MAX)

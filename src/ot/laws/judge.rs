@@ -87,6 +87,12 @@ impl<T: OtType> Judge<'_, T> {
         self.rules.is_on(rule)
     }
 
+    /// Whether to take step `index`, or to give the case up.
+    pub fn affords(&mut self, index: usize) -> bool {
+        // Watching prints every argument twice.
+        self.run.affords(index, self.alphabet.issued().len() * if self.watching { 16 } else { 1 })
+    }
+
     #[inline]
     pub fn is_careful(&self) -> bool {
         let reporting = self.run.is_recording() && self.run.may_report(Rule::Arguments.law());

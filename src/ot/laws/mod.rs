@@ -109,6 +109,9 @@ impl<T: OtType> Target for Laws<T> {
             judge.run.describe(|| format!("start {}", self.ot.show_doc(&doc)));
             let mut round = Round::new(doc);
             for (index, &Step::Edit { site, share, ref draws }) in steps.iter().enumerate() {
+                if !judge.affords(index) {
+                    return Ok(());
+                }
                 let site = pick(site, SITES);
                 let full = round.edit(judge, site, draws, |judge, draws| {
                     judge.run.restate(index, || Step::Edit {

@@ -145,7 +145,12 @@ impl<T: OtType> Target for Server<T> {
                 format!("start {doc}, {clients} clients, the {winner} commit wins ties")
             });
             let mut system = System::new(judge, doc, clients, setup.committed_wins);
-            steps.iter().enumerate().try_for_each(|(index, step)| system.take(index, step))?;
+            for (index, step) in steps.iter().enumerate() {
+                if !system.judge.affords(index) {
+                    return Ok(());
+                }
+                system.take(index, step)?;
+            }
             system.settle()
         })
     }

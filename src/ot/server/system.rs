@@ -32,7 +32,7 @@ struct Fate {
 }
 
 pub struct System<'j, 'a, T: OtType> {
-    judge: &'j mut Judge<'a, T>,
+    pub judge: &'j mut Judge<'a, T>,
     start: T::Doc,
     history: Vec<Commit<T>>,
     /// For each client, the number of its last operation to be committed.
