@@ -1,52 +1,65 @@
 //! Finds the same fault again in short random cases, which may lead to a lower minimum.
 
-use super::{Budget, Draft, Failing, Shrinker};
+use super::{Draft, Failing, Shrinker};
 use crate::harness::swarm::{Shape, Swarm};
 
-/// The search ends after this much fruitless work for each step of the case, up to a dozen.
-const PATIENCE: usize = 1200;
 /// After this many finds that led nowhere, it tries only cases that are shorter as they are.
 const MOST_FINDS: usize = 8;
+const HEAD_START: usize = 2000;
+
+#[derive(Default)]
+pub struct Afresh {
+    swarm: Swarm,
+    /// The other cases that showed the fault, shortened.
+    pub others: Vec<Failing>,
+    fruitless_finds: usize,
+    work: usize,
+}
+
+impl Afresh {
+    /// After a head start it gets half of the work, or a sixth until it has found the fault.
+    pub fn is_due(&self, all_work: usize) -> bool {
+        self.work * if self.others.is_empty() { 6 } else { 2 } <= all_work + HEAD_START
+    }
+}
 
 impl Shrinker<'_> {
-    /// Returns the other cases that it found, shortened.
-    pub(super) fn start_afresh(&mut self) -> Vec<Failing> {
-        let (mut swarm, mut others, mut finds) = (Swarm::default(), Vec::new(), 0);
-        let budget = |this: &Self| Budget::new(this, PATIENCE * this.best.size.bulk().min(12));
-        let mut left = budget(self);
-        loop {
-            let steps = self.best.size.bulk();
-            if left.is_spent(self) || steps <= self.subject.fewest_steps() {
-                return others;
-            }
-            let longest = if finds < MOST_FINDS && steps > 1 { 3 * steps } else { steps - 1 };
-            let shape = self.subject.shape();
-            let shape = Shape { max_steps: longest.min(shape.max_steps), ..shape };
-            let length =
-                (longest <= 16).then(|| self.rng.usize(..=longest).max(self.rng.usize(..=longest)));
-            swarm.draw(&mut self.rng, shape, length);
-            let records: Vec<_> = swarm.records().collect();
-            let Some(case) = self.subject.decode(&records) else { return others };
-            let draft = self.run(&*case).and_then(|_| Draft::parse(self.subject, case.to_json()));
-            let Some(draft) = draft else { continue };
-
-            let found = Failing { size: draft.size(self.scratch.weight), draft, witness: None };
-            if finds >= MOST_FINDS && found.size.length() >= self.best.size.length() {
-                continue;
-            }
+    /// Tries one random case.
+    pub(super) fn start_afresh(&mut self, afresh: &mut Afresh) {
+        let (before, is_patient) = (self.work, afresh.fruitless_finds < MOST_FINDS);
+        let found = self.random_failing(&mut afresh.swarm, is_patient);
+        if let Some(found) =
+            found.filter(|f| is_patient || f.size.length() < self.best.size.length())
+        {
             let found = self.resolved(found);
             let (mut other, tried) =
                 (std::mem::replace(&mut self.best, found), std::mem::take(&mut self.tried));
             self.shorten();
-            finds += 1;
             if self.best.size.length() < other.size.length() {
-                (left, finds) = (budget(self), 0);
+                afresh.fruitless_finds = 0;
             } else {
                 // Between equals, the case that the user brought is the one that they know.
                 std::mem::swap(&mut self.best, &mut other);
                 self.tried = tried;
+                afresh.fruitless_finds += 1;
             }
-            others.push(other);
+            afresh.others.push(other);
         }
+        afresh.work += (self.work - before).max(1);
+    }
+
+    fn random_failing(&mut self, swarm: &mut Swarm, may_be_longer: bool) -> Option<Failing> {
+        let (steps, shape) = (self.best.size.bulk(), self.subject.shape());
+        let longest = if may_be_longer && steps > 1 { 3 * steps } else { steps - 1 };
+        let shape = Shape { max_steps: longest.min(shape.max_steps), ..shape };
+        let length =
+            (longest <= 16).then(|| self.rng.usize(..=longest).max(self.rng.usize(..=longest)));
+        swarm.tame = self.best.size.is_small();
+        swarm.draw(&mut self.rng, shape, length);
+        let records: Vec<_> = swarm.records().collect();
+        let case = self.subject.decode(&records)?;
+        self.scratch.allowance = Some(swarm.allowance(&mut self.rng));
+        let draft = self.run(&*case).and_then(|_| Draft::parse(self.subject, case.to_json()))?;
+        Some(Failing { size: draft.size(self.scratch.weight), draft, witness: None })
     }
 }

@@ -6,29 +6,44 @@ use cpu_time::ThreadTime;
 
 use super::Shrinker;
 
-/// Times the square of the steps, up to [`MOST_STEPS`]: a longer case has more to gain.
-const TIME_UNIT: Duration = Duration::from_millis(3);
-const MOST_STEPS: usize = 7;
+/// A unit of patience, in work and in time.
+const UNIT: (usize, Duration) = (1800, Duration::from_millis(4));
+const MOST_UNITS: usize = 40;
 /// Even a slow subject gets one part in so many of the work, unless that takes [`MOST_TIME`].
-const LEAST_SHARE: usize = 6;
+const LEAST_SHARE: usize = 16;
 const MOST_TIME: Duration = Duration::from_millis(400);
 
-/// So much work or, on a slow subject, so much CPU time.
+/// So much work or so much CPU time, whichever ends first.
 pub struct Budget {
     work: usize,
     time: Duration,
     since: (usize, ThreadTime),
+    next_look: usize,
 }
 
 impl Budget {
-    pub(super) fn new(shrinker: &Shrinker, work: usize) -> Self {
-        let time = TIME_UNIT * shrinker.best.size.bulk().min(MOST_STEPS).pow(2) as u32;
-        Self { work, time, since: (shrinker.work, ThreadTime::now()) }
+    pub(super) fn new(shrinker: &mut Shrinker) -> Self {
+        // A longer case has more to gain, and one that has cost much is worth a little more.
+        let size = shrinker.best.size;
+        let for_length = match size.bulk().min(size.steps + 3) {
+            ..=1 => 2,
+            steps => 2 * steps + 2,
+        };
+        let units = for_length.max(shrinker.work / (3 * UNIT.0)).min(MOST_UNITS);
+        let (work, since) = (UNIT.0 * units, (shrinker.work, ThreadTime::now()));
+        shrinker.run(&*shrinker.best.draft.runnable(shrinker.subject));
+        let runs = work / LEAST_SHARE / (shrinker.work - since.0);
+        let least = (since.1.elapsed() * runs as u32).min(MOST_TIME);
+        Self { work, time: least.max(UNIT.1 * units as u32), since, next_look: 0 }
     }
 
-    pub(super) fn is_spent(&self, shrinker: &Shrinker) -> bool {
+    pub(super) fn is_spent(&mut self, shrinker: &Shrinker) -> bool {
         let done = shrinker.work - self.since.0;
-        let time = if done * LEAST_SHARE < self.work { MOST_TIME } else { self.time };
-        done >= self.work || self.since.1.elapsed() > time || shrinker.out_of_time()
+        // Reading the clock costs as much as a step.
+        if done < self.next_look {
+            return false;
+        }
+        self.next_look = done + 16;
+        done >= self.work || self.since.1.elapsed() > self.time || shrinker.out_of_time()
     }
 }

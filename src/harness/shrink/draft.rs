@@ -64,6 +64,16 @@ impl Size {
         self.steps.max(self.weight as usize / 3)
     }
 
+    /// Whether its fault can be sought without large values, which are slow.
+    pub fn is_small(self) -> bool {
+        self.steps <= 6 && self.magnitude < 100
+    }
+
+    /// All but the magnitude of its values.
+    pub fn shape(self) -> (u64, usize, usize) {
+        (self.weight, self.steps, self.values)
+    }
+
     /// The part that a reader notices first.
     pub fn length(self) -> (u64, usize) {
         (self.weight, self.steps)

@@ -6,6 +6,7 @@
 mod afresh;
 mod budget;
 mod draft;
+mod explore;
 mod steps;
 mod tree;
 mod values;
@@ -89,26 +90,34 @@ fn shrink_seeking(subject: &dyn Subject, found: &Witness, law: Option<String>) -
 }
 
 impl Shrinker<'_> {
-    /// Looks beyond the nearest minimum.
+    /// Goes to the nearest minimum, and looks beyond it, until neither helps.
     fn search(&mut self) {
         // In a long case, values are slow to simplify, and another case may well replace it.
         if self.best.size.steps <= 4 {
             self.descend();
         }
-        let others = self.start_afresh();
-        self.descend();
-        self.wander(others);
+        self.explore();
+        loop {
+            let before = self.best.size.length();
+            self.descend();
+            if self.best.size.length() == before || !self.explore() {
+                return;
+            }
+        }
     }
 
-    /// Takes small steps down until none is left.
+    /// Takes small steps down until none is left, or numbers only creep.
     fn descend(&mut self) {
-        loop {
+        const MOST_CREEPING: usize = 3;
+        let mut creeping = 0;
+        while creeping < MOST_CREEPING {
             let before = self.best.size;
             self.simplify_values();
             self.shorten();
             if self.best.size == before {
                 return;
             }
+            creeping += usize::from(self.best.size.shape() == before.shape());
         }
     }
 
@@ -118,8 +127,9 @@ impl Shrinker<'_> {
 
     /// The violation, if `case` shows the same fault.
     fn run(&mut self, case: &dyn Runnable) -> Option<Violation> {
-        self.work += 1 + case.steps();
-        match case.run(&mut self.scratch) {
+        let outcome = case.run(&mut self.scratch);
+        self.work += 1 + case.steps().max(self.scratch.weight as usize / 2);
+        match outcome {
             Err(Failure::Violation(found)) if found.same_fault(self.fault) => Some(*found),
             _ => None,
         }

@@ -7,50 +7,51 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Budget, Draft, Failing, Piece, Shrinker, tree};
+use super::{Draft, Failing, Piece, Shrinker, tree};
 
-/// The search ends after this much fruitless work, times about the cube of the steps up to 7.
-const PATIENCE: usize = 120;
+/// It starts again from the best case after this many moves for each step, before it drifts to
+/// cases that are slow to run.
+const MOVES: usize = 100;
+
+pub struct Walk {
+    /// A failing case as long as the best.
+    base: Draft,
+    hints: Vec<Draft>,
+    moves: usize,
+}
+
+impl Walk {
+    pub(super) fn at_best(shrinker: &Shrinker) -> Self {
+        Self { base: shrinker.best.draft.clone(), hints: shrinker.hints(), moves: 0 }
+    }
+}
 
 impl Shrinker<'_> {
-    /// `others` show the same fault, and lend their steps and values.
-    pub(super) fn wander(&mut self, mut others: Vec<Failing>) {
-        let mut shortened = false;
-        while self.best.size.steps > self.subject.fewest_steps() && self.find_shorter(&others) {
-            self.best = self.resolved(self.best.clone());
-            self.shorten();
-            others.push(self.best.clone());
-            shortened = true;
+    /// Tries one move. `others` show the same fault, and lend their steps and values.
+    pub(super) fn wander(&mut self, walk: &mut Walk, others: &[Failing]) {
+        walk.moves += 1;
+        if walk.moves.is_multiple_of(MOVES * self.best.size.steps) {
+            walk.base = self.best.draft.clone();
         }
-        if shortened {
-            self.descend();
+        // A target's hint may fail only with some such change, too.
+        let hint = self.rng.choice(&walk.hints).filter(|_| self.rng.u8(..4) == 0);
+        let donor = self.rng.choice(others).map_or(&walk.base, |other| &other.draft);
+        match self.vary(hint.unwrap_or(&walk.base).clone(), donor) {
+            Some(case) if case.size.length() < self.best.size.length() => self.best = case,
+            Some(case) if case.size.length() == self.best.size.length() => walk.base = case.draft,
+            _ => {}
         }
     }
 
-    fn find_shorter(&mut self, others: &[Failing]) -> bool {
-        let (length, steps) = (self.best.size.length(), self.best.size.bulk());
-        let (mut base, hints) = (self.best.draft.clone(), self.hints());
-        let budget = Budget::new(self, PATIENCE * steps.min(7).pow(2) * (steps.min(7) + 1));
-        while !budget.is_spent(self) {
-            // A target's hint may fail only with some such change, too.
-            let hint = self.rng.choice(&hints).filter(|_| self.rng.u8(..4) == 0);
-            let mut draft = hint.unwrap_or(&base).clone();
-            let donor = self.rng.choice(others).map_or(&base, |other| &other.draft);
-            let dropped = (draft.steps() > 0 && self.rng.u8(..8) < 5)
-                .then(|| draft.0.remove(self.rng.usize(1..=draft.steps())));
-            let most = if self.rng.u8(..4) == 0 { 8 } else { 3 };
-            for _ in 0..self.rng.usize(1..=most) {
-                self.disturb(&mut draft, dropped.as_ref(), donor);
-            }
-            let Some(case) = self.failing(draft, false) else { continue };
-            if case.size.length() < length {
-                self.best = case;
-                return true;
-            } else if case.size.length() == length {
-                base = case.draft;
-            }
+    /// Changes a few values, and usually drops a step.
+    fn vary(&mut self, mut draft: Draft, donor: &Draft) -> Option<Failing> {
+        let dropped = (draft.steps() > 0 && self.rng.u8(..8) < 5)
+            .then(|| draft.0.remove(self.rng.usize(1..=draft.steps())));
+        let most = if self.rng.u8(..4) == 0 { 8 } else { 3 };
+        for _ in 0..self.rng.usize(1..=most) {
+            self.disturb(&mut draft, dropped.as_ref(), donor);
         }
-        false
+        self.failing(draft, false)
     }
 
     fn disturb(&mut self, draft: &mut Draft, dropped: Option<&Rc<Piece>>, donor: &Draft) {

@@ -11,7 +11,7 @@ use super::intent::{Age, Rise, Via, Votes};
 use super::rig::{Journal, Rig};
 use super::values::Values;
 use super::{Cluster, Fixture, Provider, Status, situations};
-use crate::{Outcome, Run, Situation, SmallCases, Summary, Target};
+use crate::{Case, CaseOf, Outcome, Run, Situation, SmallCases, Summary, Target};
 use actions::Taken;
 pub use session::Session;
 pub use step::{Insert, Rare, Setup, Step, Update};
@@ -76,6 +76,14 @@ impl Target for Protocol {
         let setups = (0..self.rig.provider.variants).map(|v| Setup { variant: v, neighbour: true });
         let (steps, depth) = (self.small_steps.clone(), self.depth);
         Some(SmallCases { setups: setups.collect(), steps, depth, merge_states: true })
+    }
+
+    /// Lets the row that cluster B can start with stand for the first insert.
+    fn simplify(&self, Case { setup, steps }: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
+        let [Step::Insert(_), rest @ ..] = &steps[..] else { return Vec::new() };
+        let mut steps = rest.to_vec();
+        steps.iter_mut().for_each(|step| *step.handle() = Via(2));
+        vec![Case { setup: Setup { neighbour: true, ..*setup }, steps }]
     }
 
     /// A strict run stops at a failed teardown, and so cannot replay the case to record it.

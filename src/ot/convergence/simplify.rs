@@ -16,6 +16,7 @@ pub fn simpler(case: &Simulation) -> Vec<Simulation> {
     }
     if case.steps.len() <= SHORT {
         simpler.extend((0..case.steps.len()).flat_map(|index| reshaped(case, index)));
+        simpler.extend((0..case.steps.len()).filter_map(|index| joined(case, index)));
     }
     simpler
 }
@@ -30,6 +31,19 @@ fn without_site(case: &Simulation, gone: u16) -> Simulation {
         .flat_map(Step::sites_mut)
         .for_each(|site| *site -= u16::from(*site > gone));
     case
+}
+
+/// Makes an edit part of its site's next one.
+fn joined(case: &Simulation, index: usize) -> Option<Simulation> {
+    let author = |step: &Step| match *step {
+        Step::Edit { site, .. } | Step::Composite { site, .. } => Some(site),
+        _ => None,
+    };
+    let (site, mut case) = (author(&case.steps[index])?, case.clone());
+    let earlier = case.steps.remove(index);
+    let later = case.steps[index..].iter_mut().find(|step| author(step) == Some(site))?;
+    *later = Step::edit(site.into(), [earlier.parts(), later.parts()].concat());
+    Some(case)
 }
 
 fn reshaped(case: &Simulation, index: usize) -> Vec<Simulation> {

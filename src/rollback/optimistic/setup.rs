@@ -112,7 +112,10 @@ impl<M: Model, C: Checkpoints<M>> Optimist<'_, '_, M, C> {
     /// Tells the harness what step `index` resolved to, or that it did nothing.
     pub fn resolved<Step: Serialize>(&mut self, index: usize, step: Option<Step>) {
         match step {
-            Some(step) => self.run.restate(index, || step),
+            Some(step) => {
+                self.run.weigh(1);
+                self.run.restate(index, || step);
+            }
             None => self.run.idle(index),
         }
     }
