@@ -61,6 +61,12 @@ impl<'a> Choices<'a> {
             return block + self.below((count - block).min(ONE_DRAW));
         }
         self.decide(|draw| {
+            #[cfg(all(
+                fuzzing,
+                feature = "libfuzzer",
+                not(any(feature = "afl", feature = "honggfuzz"))
+            ))]
+            super::entry::libfuzzer::decisions::note(draw, count);
             let answer = pick(draw, count);
             (answer, answer as u16)
         })

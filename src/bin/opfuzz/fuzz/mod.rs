@@ -16,7 +16,7 @@ use crate::{TargetOptions, seconds};
 use campaign::Campaign;
 
 /// Random cases find most faults in less, and then the engine need not even be built.
-const FIRST_TURN: Duration = Duration::from_secs(1);
+const FIRST_TURN: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -71,7 +71,7 @@ fn alternate(campaign: &mut Campaign, time: Option<Duration>) -> Result<()> {
             built => built?,
         };
         campaign.turn(engine, &binary, engine_turn)?;
-        (random_turn, engine_turn, instrumented) = (random_turn * 2, engine_turn * 4, Some(binary));
+        (random_turn, engine_turn, instrumented) = (random_turn * 2, engine_turn * 3, Some(binary));
     }
     Ok(())
 }

@@ -1,5 +1,10 @@
 //! The libFuzzer entry points.
 
+mod climb;
+mod counters;
+pub(crate) mod decisions;
+
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::{env, ffi, fs};
@@ -11,6 +16,7 @@ use super::worker::Worker;
 use crate::harness::shrink::Witness;
 use crate::harness::swarm::Shape;
 use crate::harness::{Failure, Harness, Run, input, mutate, records};
+use climb::Climb;
 
 #[doc(hidden)]
 #[macro_export]
@@ -45,6 +51,8 @@ macro_rules! __entry_point {
 static STORY: LazyLock<Option<ffi::OsString>> =
     LazyLock::new(|| env::var_os("RUST_LIBFUZZER_DEBUG_PATH"));
 
+thread_local!(static CLIMB: RefCell<Climb> = RefCell::default());
+
 fn worker() -> &'static Worker {
     Worker::current().expect("libFuzzer initialises its target first")
 }
@@ -72,6 +80,7 @@ pub fn start(harness: fn() -> Harness) {
         harness = harness.artifacts(prefix);
     }
     if flag("-minimize_crash_internal_step=").is_some() {
+        CLIMB.with_borrow_mut(Climb::end);
         // libFuzzer's minimiser crashes at each step down, and wants no more than that.
         Worker::start(harness, request, |harness, found| harness.finding(found, None));
     } else if Worker::start(harness, request, Harness::explain).request.is_none() {
@@ -119,7 +128,7 @@ pub fn execute(input: &[u8]) -> i32 {
         fs::write(path, story(worker().harness, input)).expect("cargo-fuzz made this file");
         return -1;
     }
-    if worker().execute(input) { 0 } else { -1 }
+    if CLIMB.with_borrow_mut(|climb| climb.watch(|| worker().execute(input))) { 0 } else { -1 }
 }
 
 /// The report for an input or, if it passes, its steps.
@@ -138,12 +147,21 @@ fn story(harness: &Harness, bytes: &[u8]) -> String {
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let mut own = |bytes: &mut [u8], size| sys::fuzzer_mutate(bytes, size, bytes.len());
     let parent = &data[..size];
-    deliver(&mutate::mutate(parent, max_size, seed.into(), shape(parent), &mut own), data)
+    let input = climbing(seed, max_size)
+        .unwrap_or_else(|| mutate::mutate(parent, max_size, seed.into(), shape(parent), &mut own));
+    deliver(&input, data)
 }
 
 /// libFuzzer's custom crossover.
 pub fn cross_over(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
-    deliver(&mutate::cross_over(first, second, out.len(), seed.into(), shape(first)), out)
+    let input = climbing(seed, out.len())
+        .unwrap_or_else(|| mutate::cross_over(first, second, out.len(), seed.into(), shape(first)));
+    deliver(&input, out)
+}
+
+fn climbing(seed: u32, limit: usize) -> Option<Vec<u8>> {
+    let shape = worker().harness.subject.shape();
+    CLIMB.with_borrow_mut(|climb| climb.offer(seed.into(), shape, limit))
 }
 
 fn deliver(input: &[u8], out: &mut [u8]) -> usize {
