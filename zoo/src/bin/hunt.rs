@@ -100,7 +100,7 @@ fn search(options: &Options, harness: &Harness, seed: u64) -> Result<Summary> {
 }
 
 fn keep(finding: &Finding, name: &str) -> Result<()> {
-    if saved_steps(name)?.is_some_and(|saved| saved <= finding.steps.len()) {
+    if saved_steps(name)?.iter().any(|(_, saved)| *saved <= finding.steps.len()) {
         return Ok(());
     }
     let case_file = finding.case_file.as_deref().context("no case file was written")?;

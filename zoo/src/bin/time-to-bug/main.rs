@@ -38,9 +38,6 @@ struct Options {
     /// Leave out the held-out subjects
     #[arg(long)]
     tuning: bool,
-    /// Leave out this subject
-    #[arg(long, value_name = "NAME")]
-    except: Vec<String>,
     /// Leave out the published crates, which are slow to build
     #[arg(long)]
     own: bool,
@@ -72,9 +69,7 @@ fn run(options: &Options) -> Result<ExitCode> {
     let tools = Tools::build()?;
     let mut subjects = tools.subjects(!options.own, guided && !options.smoke)?;
     subjects.retain(|Subject { name, .. }| {
-        name.starts_with(&options.prefix)
-            && !options.except.contains(name)
-            && !(options.tuning && is_held_out(name))
+        name.starts_with(&options.prefix) && !(options.tuning && is_held_out(name))
     });
     ensure!(!subjects.is_empty(), "no subject's name starts with {:?}", options.prefix);
 

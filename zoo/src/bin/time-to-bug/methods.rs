@@ -66,6 +66,7 @@ impl Method {
             to_failure: cpu_seconds,
             in_all: cpu_seconds,
             steps,
+            law: None,
         }))
     }
 }
@@ -80,6 +81,7 @@ fn opfuzz(mut command: Command, seed: u64, cap: Duration) -> Result<Option<Find>
         to_failure,
         in_all,
         steps: finding.steps.len(),
+        law: Some(finding.violation.law.clone()),
     });
     Ok(find.filter(|find| find.to_failure <= cap.as_secs_f64()))
 }

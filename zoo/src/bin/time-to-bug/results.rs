@@ -10,12 +10,14 @@ use serde::{Deserialize, Serialize};
 use crate::methods::Method;
 
 /// Times are CPU seconds.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Find {
     pub to_failure: f64,
     /// With shrinking, which only opfuzz does.
     pub in_all: f64,
     pub steps: usize,
+    /// Only opfuzz names it.
+    pub law: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,17 +30,18 @@ pub struct Trial {
 
 pub struct Fault {
     pub name: String,
-    pub saved_steps: Option<usize>,
+    /// The law and the steps of each saved case.
+    pub saved_steps: Vec<(String, usize)>,
     pub trials: Vec<Trial>,
 }
 
 impl Fault {
-    pub fn finds(&self, method: Method) -> impl Iterator<Item = Option<Find>> {
-        self.trials.iter().filter(move |trial| trial.method == method).map(|trial| trial.find)
+    pub fn finds(&self, method: Method) -> impl Iterator<Item = Option<&Find>> {
+        self.trials.iter().filter(move |trial| trial.method == method).map(|t| t.find.as_ref())
     }
 
     /// The median over the seeds, in which a miss is larger than any find.
-    pub fn median(&self, method: Method, of: impl Fn(Find) -> f64) -> Option<f64> {
+    pub fn median(&self, method: Method, of: impl Fn(&Find) -> f64) -> Option<f64> {
         let values = self.finds(method).map(|find| find.map_or(f64::INFINITY, &of));
         let mut values: Vec<_> = values.collect();
         values.sort_by(f64::total_cmp);
@@ -50,9 +53,11 @@ impl Fault {
         self.median(method, |find| find.in_all)
     }
 
-    /// The fewest steps that are known to show it.
-    pub fn fewest_steps(&self) -> Option<usize> {
-        self.finds(Method::Opfuzz).flatten().map(|find| find.steps).chain(self.saved_steps).min()
+    /// The fewest steps that are known to show it by this law, or by any.
+    pub fn fewest_steps(&self, law: Option<&str>) -> Option<usize> {
+        let found = self.finds(Method::Opfuzz).flatten().map(|f| (f.law.as_deref(), f.steps));
+        let saved = self.saved_steps.iter().map(|(law, steps)| (Some(law.as_str()), *steps));
+        found.chain(saved).filter(|case| law.is_none() || case.0 == law).map(|case| case.1).min()
     }
 }
 

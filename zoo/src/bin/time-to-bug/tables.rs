@@ -3,11 +3,12 @@
 use opfuzz_zoo::{family, is_held_out};
 
 use crate::methods::Method::{self, Opfuzz};
-use crate::results::Fault;
+use crate::results::{Fault, Find};
 
 /// Shorter times count as this.
 const FLOOR: f64 = 0.05;
 
+type Time = fn(&Find) -> f64;
 type Group<'a> = (String, Vec<&'a Fault>);
 
 fn table(title: &str, head: Vec<String>, rows: impl Iterator<Item = Vec<String>>) {
@@ -53,23 +54,26 @@ pub fn print(faults: &[Fault], methods: &[Method]) {
         return;
     }
 
-    if others().next().is_some() {
+    let goals: [(_, Time); 2] = [("shrunk", |f| f.in_all), ("first", |f| f.to_failure)];
+    for (goal, time) in goals.into_iter().filter(|_| others().next().is_some()) {
         let rows = (groups.iter())
-            .map(|(name, faults)| cells(&[name], others().map(|other| lead(faults, other))));
-        let title = "Their time over ours, as a geometric mean (faults compared, faults lost)";
-        table(title, cells(&["Family"], others().map(Method::name)), rows);
+            .map(|(name, faults)| cells(&[name], others().map(|other| lead(faults, other, time))));
+        let title = format!(
+            "Their time over ours to the {goal} failure, as a geometric mean (faults compared, lost)"
+        );
+        table(&title, cells(&["Family"], others().map(Method::name)), rows);
     }
 
-    let head = ["Family", "Runs", "Found", "Fewest known steps", "Over twice that"];
+    let head = ["Family", "Runs", "Found", "Fewest known", "Over twice", "Over twice, same law"];
     let rows = groups.iter().map(|(name, faults)| cells(&[name], shrinking(faults)));
-    table("Runs of opfuzz", cells::<&str>(&head, []), rows);
+    table("Runs of opfuzz, and their steps", cells::<&str>(&head, []), rows);
 }
 
 fn each_fault(fault: &Fault, methods: &[Method]) -> Vec<String> {
     let seconds = |median: Option<f64>| median.map_or("miss".into(), |s| format!("{s:.3}"));
     let name = format!("{}{}", fault.name, if is_held_out(&fault.name) { " *" } else { "" });
     let steps: Vec<_> = fault.finds(Opfuzz).flatten().map(|find| find.steps.to_string()).collect();
-    let fewest = fault.fewest_steps().map_or(String::new(), |steps| steps.to_string());
+    let fewest = fault.fewest_steps(None).map_or(String::new(), |steps| steps.to_string());
     let first = fault.finds(Opfuzz).next().map(|_| seconds(fault.median(Opfuzz, |f| f.to_failure)));
     let times = methods.iter().map(|&method| {
         fault.finds(method).next().map_or(String::new(), |_| seconds(fault.seconds(method)))
@@ -78,8 +82,8 @@ fn each_fault(fault: &Fault, methods: &[Method]) -> Vec<String> {
 }
 
 /// Over the faults that both find, and on which either needs more than the floor.
-fn lead(faults: &[&Fault], other: Method) -> String {
-    let pairs = faults.iter().filter_map(|fault| fault.seconds(other).zip(fault.seconds(Opfuzz)));
+fn lead(faults: &[&Fault], other: Method, time: Time) -> String {
+    let pairs = faults.iter().filter_map(|f| f.median(other, time).zip(f.median(Opfuzz, time)));
     let ratios: Vec<_> = (pairs.filter(|(theirs, ours)| theirs.max(*ours) > FLOOR))
         .map(|(theirs, ours)| theirs.max(FLOOR) / ours.max(FLOOR))
         .collect();
@@ -90,14 +94,15 @@ fn lead(faults: &[&Fault], other: Method) -> String {
     format!("{mean:.2} ({}, {})", ratios.len(), ratios.iter().filter(|&&ratio| ratio < 1.0).count())
 }
 
-fn shrinking(faults: &[&Fault]) -> [usize; 4] {
-    let mut counts = [0; 4];
+fn shrinking(faults: &[&Fault]) -> [usize; 5] {
+    let mut counts = [0; 5];
     for fault in faults {
-        let fewest = fault.fewest_steps().unwrap_or_default();
-        for steps in fault.finds(Opfuzz).map(|find| find.map(|find| find.steps)) {
-            // A fault of the setup alone has no steps, and twice that would forbid one.
-            let marks =
-                [true, steps.is_some(), steps == Some(fewest), steps > Some((2 * fewest).max(1))];
+        // A fault of the setup alone has no steps, and twice that would forbid one.
+        let twice = |law| fault.fewest_steps(law).map(|fewest| (2 * fewest).max(1));
+        for find in fault.finds(Opfuzz) {
+            let (steps, law) = (find.map(|f| f.steps), find.and_then(|f| f.law.as_deref()));
+            let is_fewest = find.is_some() && steps == fault.fewest_steps(None);
+            let marks = [true, find.is_some(), is_fewest, steps > twice(None), steps > twice(law)];
             counts.iter_mut().zip(marks).for_each(|(count, mark)| *count += usize::from(mark));
         }
     }
