@@ -9,7 +9,8 @@ void *__wrap_realloc(void *old, size_t size) { return opfuzz_host.reallocate(old
 void __wrap_free(void *block) { opfuzz_host.release(block); }
 
 void *__wrap_reallocarray(void *old, size_t count, size_t size) {
-    return opfuzz_host.reallocate(old, count * size, 0, CALLER);
+    if (__builtin_mul_overflow(count, size, &size)) return NULL;
+    return opfuzz_host.reallocate(old, size, 0, CALLER);
 }
 
 void *__wrap_aligned_alloc(size_t alignment, size_t size) {
@@ -90,6 +91,11 @@ double __wrap_drand48(void) {
 long __wrap_lrand48(void) {
     long value;
     return lrand48_r(&opfuzz_generators.drand48, &value), value;
+}
+
+long __wrap_mrand48(void) {
+    long value;
+    return mrand48_r(&opfuzz_generators.drand48, &value), value;
 }
 
 /* Ways to end the process */
