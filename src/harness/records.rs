@@ -36,6 +36,11 @@ pub fn join<R: AsRef<[u8]>>(records: &[R], limit: usize) -> Vec<u8> {
     bytes
 }
 
+/// The input whose records have these contents.
+pub fn encode(contents: impl IntoIterator<Item: AsRef<[u8]>>, limit: usize) -> Vec<u8> {
+    join(&contents.into_iter().map(|content| escape(content.as_ref())).collect::<Vec<_>>(), limit)
+}
+
 pub fn escape(content: &[u8]) -> Vec<u8> {
     let mut record = Vec::with_capacity(content.len() + 8);
     for &byte in content {

@@ -31,16 +31,12 @@ impl Harness {
                 }
                 _ => {
                     swarm.draw(rng, shape, None);
-                    let escaped: Vec<_> = swarm.records().map(records::escape).collect();
-                    records::join(&escaped, LONGEST_INPUT)
+                    records::encode(swarm.records(), LONGEST_INPUT)
                 }
             };
             let contents: Vec<_> = records::split(&input).map(records::unescape).collect();
             let contents: Vec<_> = contents.iter().map(|content| &**content).collect();
-            let case = self.subject.decode(&contents);
-            let case =
-                case.ok_or_else(|| Error::Usage("the setup type decodes no input".into()))?;
-            if session.try_case(&*case)? & is_new() {
+            if session.try_records(&contents)? & is_new() {
                 corpus.push(input.clone());
             }
         }

@@ -21,10 +21,7 @@ impl Harness {
         let mut search = Search::new(seed, self.subject.shape());
         while !session.is_over() {
             let records = search.next_case(&mut session.run);
-            let case = self.subject.decode(&records);
-            let case =
-                case.ok_or_else(|| Error::Usage("the setup type decodes no input".into()))?;
-            session.try_case(&*case)?;
+            session.try_records(&records)?;
         }
         session.finish()
     }

@@ -59,6 +59,12 @@ impl<'a> Session<'a> {
         Ok(passed)
     }
 
+    /// As [`try_case`](Self::try_case), for the contents of a case's records.
+    pub fn try_records(&mut self, records: &[&[u8]]) -> Result<bool, Error> {
+        let case = self.harness.subject.decode(records);
+        self.try_case(&*case.ok_or_else(|| Error::Usage("the setup type decodes no input".into()))?)
+    }
+
     /// Runs a case and adds it to the counts.
     pub fn count_case(&mut self, case: &dyn Runnable) -> Result<Outcome, Error> {
         if let Some((from, path)) = &self.harness.last_case

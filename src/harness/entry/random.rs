@@ -10,10 +10,7 @@ pub fn run(harness: Harness, request: Request) -> ! {
     let worker = Worker::start(harness, Some(request), Harness::explain);
     loop {
         let contents = search.next_case(&mut worker.session.borrow_mut().run);
-        let input = || {
-            let escaped: Vec<_> = contents.iter().map(|content| records::escape(content)).collect();
-            records::join(&escaped, usize::MAX)
-        };
+        let input = || records::encode(&contents, usize::MAX);
         worker
             .take(worker.harness.subject.decode(&contents).map(|case| worker.judge(&*case, input)));
     }

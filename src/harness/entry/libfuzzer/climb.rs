@@ -56,9 +56,7 @@ impl Climb {
         self.fruitless += 1;
         let swept = if rng.bool() { self.next_of_sweep() } else { None };
         let input = swept.unwrap_or_else(|| self.tiny(rng, shape));
-        let escaped: Vec<_> = input.iter().map(|content| records::escape(content)).collect();
-        self.offered = Some(input);
-        Some(records::join(&escaped, limit))
+        Some(records::encode(self.offered.insert(input), limit))
     }
 
     fn tiny(&mut self, rng: &mut Rng, shape: Shape) -> Input {
