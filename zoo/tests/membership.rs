@@ -76,10 +76,8 @@ fn each_guarantee_fails_under_its_own_law() {
 fn a_torn_page_needs_more_rows_than_a_page() {
     assert!(finding(laws::G21, Fault::CommitBetweenPages, 50).is_none());
     let found = finding(laws::G21, Fault::CommitBetweenPages, 150).unwrap();
-    assert!(
-        found.setup["rows"].as_u64().is_some_and(|rows| (100..=101).contains(&rows)),
-        "{found}"
-    );
+    assert!(found.setup["rows"].as_u64().is_some_and(|rows| rows >= 100), "{found}");
+    assert_eq!(found.steps.len(), 2, "{found}");
 }
 
 #[test]

@@ -17,6 +17,16 @@ pub struct Afresh {
 }
 
 impl Afresh {
+    /// How many budgets it may take: more in a longer case, above all while it finds the fault and
+    /// has yet to show that this leads nowhere.
+    pub fn budgets(&self, steps: usize) -> u32 {
+        match steps {
+            4..=8 if self.others.is_empty() => 2,
+            4.. if !self.others.is_empty() && self.fruitless_finds < MOST_FINDS => 4,
+            _ => 1,
+        }
+    }
+
     /// After a head start it gets half of the work, or a sixth until it has found the fault.
     pub fn is_due(&self, all_work: usize) -> bool {
         self.work * if self.others.is_empty() { 6 } else { 2 } <= all_work + HEAD_START

@@ -18,7 +18,8 @@ pub struct Budget {
     work: usize,
     time: Duration,
     since: (usize, ThreadTime),
-    next_look: usize,
+    /// The work and the time used, as last read.
+    used: (usize, Duration),
 }
 
 impl Budget {
@@ -34,16 +35,18 @@ impl Budget {
         shrinker.run(&*shrinker.best.draft.runnable(shrinker.subject));
         let runs = work / LEAST_SHARE / (shrinker.work - since.0);
         let least = (since.1.elapsed() * runs as u32).min(MOST_TIME);
-        Self { work, time: least.max(UNIT.1 * units as u32), since, next_look: 0 }
+        Self { work, time: least.max(UNIT.1 * units as u32), since, used: (0, Duration::ZERO) }
     }
 
-    pub(super) fn is_spent(&mut self, shrinker: &Shrinker) -> bool {
+    /// Whether it has been spent so many `times`.
+    pub(super) fn is_spent(&mut self, shrinker: &Shrinker, times: u32) -> bool {
         let done = shrinker.work - self.since.0;
         // Reading the clock costs as much as a step.
-        if done < self.next_look {
-            return false;
+        if done >= self.used.0 + 16 {
+            self.used = (done, self.since.1.elapsed());
         }
-        self.next_look = done + 16;
-        done >= self.work || self.since.1.elapsed() > self.time || shrinker.out_of_time()
+        done >= self.work * times as usize
+            || self.used.1 > self.time * times
+            || shrinker.out_of_time()
     }
 }

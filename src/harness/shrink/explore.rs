@@ -13,9 +13,12 @@ impl Shrinker<'_> {
         let (first, mut afresh) = (self.best.size.length(), Afresh::default());
         let (mut walk, mut budget) = (Walk::at_best(self), Budget::new(self));
         let (start, mut shortened_at) = (self.work, first);
-        while self.best.size.steps > self.subject.fewest_steps() && !budget.is_spent(self) {
-            let before = self.best.size.length();
-            if afresh.is_due(self.work - start) {
+        while self.best.size.steps > self.subject.fewest_steps() {
+            let (before, is_overtime) = (self.best.size.length(), budget.is_spent(self, 1));
+            if is_overtime && budget.is_spent(self, afresh.budgets(self.best.size.steps)) {
+                break;
+            }
+            if is_overtime || afresh.is_due(self.work - start) {
                 self.start_afresh(&mut afresh);
             } else {
                 self.wander(&mut walk, &afresh.others);

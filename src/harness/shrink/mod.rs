@@ -76,10 +76,13 @@ fn shrink_seeking(subject: &dyn Subject, found: &Witness, law: Option<String>) -
     };
     shrinker.scratch.sought = law.filter(|_| subject.is_repeatable());
     shrinker.best = shrinker.restated(shrinker.best.clone(), &found.record);
-    shrinker.shorten();
     if subject.is_repeatable() {
+        shrinker.shorten();
         shrinker.search();
     } else {
+        // Runs on a real server are slow, and one hint may save hundreds.
+        shrinker.follow_hints();
+        shrinker.shorten();
         shrinker.descend();
     }
     shrinker.prefer_defaults();

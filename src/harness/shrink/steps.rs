@@ -13,14 +13,18 @@ impl Shrinker<'_> {
             if self.best.size != before && self.subject.is_repeatable() {
                 self.best = self.resolved(self.best.clone());
             }
-            // A hint may take one off a count each time, where bisection is quicker.
-            for _ in 0..HINTS_IN_A_ROW {
-                if !self.hints().into_iter().any(|hint| self.attempt(hint)) {
-                    break;
-                }
-            }
+            self.follow_hints();
             if self.best.size.steps >= before.steps {
                 return;
+            }
+        }
+    }
+
+    pub(super) fn follow_hints(&mut self) {
+        // A hint may take one off a count each time, where bisection is quicker.
+        for _ in 0..HINTS_IN_A_ROW {
+            if !self.hints().into_iter().any(|hint| self.attempt(hint)) {
+                break;
             }
         }
     }

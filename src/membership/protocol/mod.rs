@@ -7,7 +7,7 @@ mod memory;
 mod session;
 mod step;
 
-use super::intent::{Age, Rise, Via, Votes};
+use super::intent::{Age, Rise, Rows, Via, Votes};
 use super::rig::{Journal, Rig};
 use super::values::Values;
 use super::{Cluster, Fixture, Provider, Status, situations};
@@ -78,12 +78,17 @@ impl Target for Protocol {
         Some(SmallCases { setups: setups.collect(), steps, depth, merge_states: true })
     }
 
-    /// Lets the row that cluster B can start with stand for the first insert.
+    /// Makes many inserts one step.
     fn simplify(&self, Case { setup, steps }: &CaseOf<Self>) -> Vec<CaseOf<Self>> {
-        let [Step::Insert(_), rest @ ..] = &steps[..] else { return Vec::new() };
-        let mut steps = rest.to_vec();
-        steps.iter_mut().for_each(|step| *step.handle() = Via(2));
-        vec![Case { setup: Setup { neighbour: true, ..*setup }, steps }]
+        let is_insert = |step: &Step| matches!(step, Step::Insert(_));
+        let rows = Rows(steps.iter().filter(|step| is_insert(step)).count() as u16);
+        let (mut steps, first) = (steps.clone(), steps.iter().position(is_insert));
+        let Some(first) = first.filter(|_| rows.0 > 1) else { return Vec::new() };
+        if let Step::Insert(Insert { handle, status, .. }) = steps[first] {
+            steps[first] = Step::Bulk { handle, rows, status };
+        }
+        steps.retain(|step| !is_insert(step));
+        vec![Case { setup: *setup, steps }]
     }
 
     /// A strict run stops at a failed teardown, and so cannot replay the case to record it.

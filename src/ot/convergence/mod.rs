@@ -201,8 +201,8 @@ impl<T: OtType + 'static> Target for Convergence<T> {
                 "only the peer algorithm ran; implement `transpose` for Factorise and streams",
             ),
             (
-                summary.reached(REFUSED) * 2 > summary.cases,
-                "most cases ended early, at a conflict that the type refused",
+                summary.reached(REFUSED) * 3 > summary.cases,
+                "many cases ended early, at a conflict that the type refused",
             ),
         ];
         notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into()).collect()

@@ -73,7 +73,7 @@ faults! {
     UpdateRetriesAfterHeartbeat "update-retries-after-heartbeat" [UPDATE_BUDGET] 3;
 
     TornByUpdate "read-torn-by-update" [G21] 3, race;
-    TornByCleanup "read-torn-by-cleanup" [G21] 4, race;
+    TornByCleanup "read-torn-by-cleanup" [G21 G03] 4, race;
     TornRow "read-row-torn" [G22] 3, race;
     CommitBetweenPages "commit-between-pages" [G21] 3, race;
     FirstPageOnly "first-page-only" [G01 G05] 3;
