@@ -64,9 +64,10 @@ pub fn print(faults: &[Fault], methods: &[Method]) {
         table(&title, cells(&["Family"], others().map(Method::name)), rows);
     }
 
-    let head = ["Family", "Runs", "Found", "Fewest known", "Over twice", "Over twice, same law"];
+    let head =
+        ["Family", "Finds", "Fewest known", "Over twice", "Fewest for its law", "Over twice"];
     let rows = groups.iter().map(|(name, faults)| cells(&[name], shrinking(faults)));
-    table("Runs of opfuzz, and their steps", cells::<&str>(&head, []), rows);
+    table("The steps of opfuzz's shrunk cases", cells::<&str>(&head, []), rows);
 }
 
 fn each_fault(fault: &Fault, methods: &[Method]) -> Vec<String> {
@@ -97,12 +98,12 @@ fn lead(faults: &[&Fault], other: Method, time: Time) -> String {
 fn shrinking(faults: &[&Fault]) -> [usize; 5] {
     let mut counts = [0; 5];
     for fault in faults {
-        // A fault of the setup alone has no steps, and twice that would forbid one.
-        let twice = |law| fault.fewest_steps(law).map(|fewest| (2 * fewest).max(1));
-        for find in fault.finds(Opfuzz) {
-            let (steps, law) = (find.map(|f| f.steps), find.and_then(|f| f.law.as_deref()));
-            let is_fewest = find.is_some() && steps == fault.fewest_steps(None);
-            let marks = [true, find.is_some(), is_fewest, steps > twice(None), steps > twice(law)];
+        for Find { steps, law, .. } in fault.finds(Opfuzz).flatten() {
+            let [any, own] =
+                [None, law.as_deref()].map(|law| fault.fewest_steps(law).unwrap_or(*steps));
+            // A fault of the setup alone has no steps, and twice that would forbid one.
+            let is_long = |fewest: usize| *steps > (2 * fewest).max(1);
+            let marks = [true, *steps == any, is_long(any), *steps == own, is_long(own)];
             counts.iter_mut().zip(marks).for_each(|(count, mark)| *count += usize::from(mark));
         }
     }
