@@ -35,9 +35,14 @@ fn a_failing_run_ends_at_the_report_and_tmin_shortens_its_artifact() {
             Path::new(ROOT).join(name.trim_matches('\''))
         };
         let found = artifact(&err, "/crash-");
-        // One more step, so that there is surely something to remove.
+        // One more step, so that there is surely something to remove. Some steps hide the fault.
         let padded = found.with_extension("padded");
-        fs::write(&padded, [fs::read(found).unwrap(), vec![0xf7], vec![0; 50]].concat()).unwrap();
+        let still_fails = |filler: u8| {
+            let input = [fs::read(&found).unwrap(), vec![0xf7], vec![filler; 50]];
+            fs::write(&padded, input.concat()).unwrap();
+            run(on_zoo(subject, "replay", "").arg(&padded)).status == Some(1)
+        };
+        assert!((0..0xf0).step_by(0x11).any(still_fails), "{subject}");
         let Ran { err, .. } =
             cargo_fuzz("tmin", &format!("--runs 300 {}", padded.display())).exits(0);
         let smaller = artifact(&err, "/minimized-from-");
