@@ -40,7 +40,7 @@ fn kyte_misplaces_cursors() {
 
 #[test]
 fn loro_delta_loses_the_end_of_a_long_string() {
-    is_found("loro_delta_whole_strings", LoroDelta(usize::MAX), &["ot.apply"]);
+    is_found("loro_delta_whole_strings", LoroDelta(usize::MAX), &["ot.apply", "ot.convergence"]);
 
     let mut text: TextDelta = TextDelta::new();
     text.push_str_insert(&"a".repeat(129));
