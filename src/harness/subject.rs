@@ -69,19 +69,29 @@ fn typed<T: Target>(target: &T, case: CaseOf<T>) -> Box<dyn Runnable + '_> {
 }
 
 /// Stands in a case file for a value that JSON cannot hold, such as NaN.
-const RAW_KEY: &str = "$record";
+const RAW_KEY: &str = "$bytes";
+/// The same in the case files of release 0.1.0, where every type takes the rest of its record.
+const GREEDY_KEY: &str = "$record";
 
 fn from_record<D: Data>(record: &[u8]) -> Option<D> {
+    // An array that takes the rest reads its last item from beyond its size hint, and gets zeros.
+    match D::size_hint(0).1 {
+        Some(_) => D::arbitrary(&mut Unstructured::new(record)).ok(),
+        None => greedily(record),
+    }
+}
+
+fn greedily<D: Data>(record: &[u8]) -> Option<D> {
     D::arbitrary_take_rest(Unstructured::new(record)).ok()
 }
 
 fn from_json<D: Data>(value: &Value) -> Result<D, String> {
-    match value.get(RAW_KEY) {
-        None => D::deserialize(value).map_err(|error| error.to_string()),
-        Some(raw) => (Vec::<u8>::deserialize(raw).ok())
-            .and_then(|record| from_record(&record))
-            .ok_or_else(|| format!("`{RAW_KEY}` does not decode")),
-    }
+    let raw = |key: &str, decode: fn(&[u8]) -> Option<D>| {
+        let record = Vec::<u8>::deserialize(value.get(key)?).ok();
+        Some(record.and_then(|record| decode(&record)).ok_or(format!("`{key}` does not decode")))
+    };
+    (raw(RAW_KEY, from_record).or_else(|| raw(GREEDY_KEY, greedily)))
+        .unwrap_or_else(|| D::deserialize(value).map_err(|error| error.to_string()))
 }
 
 fn to_json<D: Data>(data: &D, record: Option<&[u8]>) -> Value {
