@@ -16,7 +16,7 @@ use crate::{TargetOptions, seconds};
 use campaign::Campaign;
 
 /// Random cases find most faults in less, and then the engine need not even be built.
-const FIRST_TURN: Duration = Duration::from_secs(2);
+const FIRST_TURN: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Options {

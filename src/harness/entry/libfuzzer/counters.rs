@@ -1,5 +1,8 @@
 //! Reads the counters that the compiler keeps for libFuzzer, one for each edge.
 
+/// Counters are compared so many at a time.
+const BLOCK: usize = 256;
+
 #[derive(Default)]
 pub struct Edges {
     counts: Vec<u8>,
@@ -11,10 +14,14 @@ impl Edges {
     /// Whether this input has reached an edge that no input had at an earlier call.
     pub fn take_news(&mut self) -> bool {
         copy_counters(&mut self.counts);
+        self.counts.resize(self.counts.len().next_multiple_of(BLOCK), 0);
         self.unseen.resize(self.counts.len(), u8::MAX);
-        // Without a branch, since this code is instrumented too.
-        let pairs = self.counts.iter().zip(&self.unseen);
-        let is_new = pairs.fold(0, |news, (count, unseen)| news | count & unseen) != 0;
+        // With few branches, since this code is instrumented too.
+        let blocks = self.counts.as_chunks::<BLOCK>().0.iter();
+        let news = blocks.zip(self.unseen.as_chunks::<BLOCK>().0).map(|(counts, unseen)| {
+            counts.iter().zip(unseen).fold(0, |news, (count, unseen)| news | count & unseen)
+        });
+        let is_new = news.fold(0, |all, news| all | news) != 0;
         if is_new {
             let pairs = self.counts.iter().zip(&mut self.unseen);
             pairs.filter(|(count, _)| **count > 0).for_each(|(_, unseen)| *unseen = 0);
