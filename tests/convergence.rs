@@ -1,9 +1,10 @@
 //! The multi-site simulation on a sound type.
 
-use opfuzz::ot::convergence::{Algorithm, Step, classic_case};
+use opfuzz::ot::convergence::{Algorithm, Setup, Step, classic_case};
 use opfuzz::ot::effects::{Documents, Effects, Interval, Op};
+use opfuzz::ot::text::Text;
 use opfuzz::ot::{Convergence, OtError, OtResult, OtType, Side};
-use opfuzz::{Choices, Harness, Run, Target};
+use opfuzz::{Case, Choices, Draws, Harness, Run, Target};
 
 const ALGORITHMS: [Algorithm; 3] = [Algorithm::Factorise, Algorithm::Streams, Algorithm::Peers];
 
@@ -145,4 +146,16 @@ fn a_type_may_compose_only_some_pairs() {
     let summary = harness(Picky).cases(300).check().unwrap();
     summary.assert_passed();
     assert!(summary.to_string().contains("a composite operation"), "{summary}");
+}
+
+#[test]
+fn the_earlier_edits_of_a_long_case_can_become_its_start() {
+    let draws = |index| Draws::new([0, 0, 0, index]);
+    let steps: Vec<_> =
+        (0..40).map(|index| Step::Edit { site: index % 2, draws: draws(index) }).collect();
+    let setup = Setup { sites: 2, control: Algorithm::Factorise, start: Vec::new() };
+    let hints = Convergence::new(Text).simplify(&Case { setup, steps });
+    let shortest = hints.iter().min_by_key(|hint| hint.steps.len()).unwrap();
+    assert_eq!(shortest.steps, [Step::Edit { site: 1, draws: draws(39) }]);
+    assert_eq!(shortest.setup.start, (1..39).step_by(2).map(draws).collect::<Vec<_>>());
 }

@@ -5,7 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use arbitrary::Arbitrary;
-use opfuzz::{Data, Failure, Finding, Harness, Law, Outcome, Run, Situation, SmallCases, Target};
+use opfuzz::{
+    Case, Data, Failure, Finding, Harness, Law, Outcome, Run, Situation, SmallCases, Target,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -85,6 +87,47 @@ fn swarms_reach_long_runs_that_uniform_steps_never_would() {
 }
 
 #[test]
+fn swarms_repeat_a_few_steps_exactly() {
+    let finding = found(&toy(|steps: &[u64], _| {
+        let repeats = |run: &[u64]| run[0] != run[1] && run[..28] == run[2..];
+        let is_noise = |run: &[u64]| run[0].count_ones().abs_diff(32) < 8;
+        LAW.require(!steps.windows(30).any(|run| repeats(run) && is_noise(run)), String::new)
+    }));
+    assert_eq!(finding.steps.len(), 30);
+}
+
+#[test]
+fn swarms_put_several_numbers_at_the_end_of_a_page() {
+    let finding = found(&toy(|steps: &[(u32, [u16; 2])], _| {
+        LAW.require(steps.iter().all(|step| step.1 != [4094, 1023]), String::new)
+    }));
+    assert_eq!(finding.steps, [json!([0, [4094, 1023]])]);
+}
+
+#[test]
+fn steps_that_make_an_exact_total_are_merged() {
+    // Only this total fails, so no step can go and no value can fall by itself.
+    let harness = toy(|steps: &[u16], _| {
+        let total: u32 = steps.iter().map(|&length| 1 + u32::from(length)).sum();
+        LAW.require(total != 45_150, String::new)
+    });
+    let case = Case { setup: (), steps: (0..300).collect::<Vec<u16>>() };
+    let summary = harness.check_cases([case]).unwrap();
+    assert_eq!(summary.violations[0].steps, [json!(45_149)]);
+}
+
+#[test]
+fn steps_that_move_an_exact_position_are_dropped() {
+    let harness = toy(|steps: &[Step], _| {
+        let moved = steps.iter().filter(|step| **step == Step::Clear).count() as u16;
+        LAW.require(steps.last() != Some(&Step::Take(50_001 - moved)), String::new)
+    });
+    let steps = [vec![Step::Clear; 300], vec![Step::Take(49_701)]].concat();
+    let summary = harness.check_cases([Case { setup: (), steps }]).unwrap();
+    assert_eq!(summary.violations[0].steps, [json!({"take": 50_001})]);
+}
+
+#[test]
 fn a_panic_is_shrunk_and_keeps_its_place() {
     let summary = toy(|steps: &[u8], _| {
         assert!(!steps.contains(&7), "seven \x1b[2J");
@@ -118,6 +161,25 @@ fn values_that_json_cannot_hold_are_still_shrunk_and_saved() {
     assert_eq!((finding.steps.len(), finding.deterministic), (1, true));
     let harness = toy(|steps: &[f32], _| LAW.require(!steps[0].is_nan(), String::new));
     assert_eq!(harness.replay(folder.path()).unwrap().violations[0].violation.law, LAW.name);
+}
+
+#[test]
+fn the_last_item_of_an_array_is_searched() {
+    let finding = found(&toy(|steps: &[(bool, [[u8; 2]; 2])], _| {
+        LAW.require(steps.iter().all(|step| step.1[1][1] == 0), String::new)
+    }));
+    assert_eq!(finding.steps, [json!([false, [[0, 0], [0, 1]]])]);
+}
+
+#[test]
+fn raw_bytes_in_a_case_file_keep_their_meaning() {
+    let folder = tempfile::tempdir().unwrap();
+    for (key, step) in [("$record", [1, 3]), ("$bytes", [1, 2])] {
+        let case = json!({"format": 1, "setup": null, "steps": [{key: [1, 2, 3]}]});
+        let harness = toy(move |steps: &[[u8; 2]], _| LAW.require(steps != [step], String::new));
+        let summary = harness.replay(write(folder.path(), "case.json", case.to_string())).unwrap();
+        assert_eq!(summary.violations.len(), 1, "{key}");
+    }
 }
 
 #[test]

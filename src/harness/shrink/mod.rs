@@ -3,6 +3,7 @@
 //! It works on the JSON form of a case, which shows where each number and list is, and which
 //! exists for every case, whether it came from an engine, a driver or an editor.
 
+mod absorb;
 mod afresh;
 mod budget;
 mod draft;
@@ -116,6 +117,7 @@ impl Shrinker<'_> {
         while creeping < MOST_CREEPING {
             let before = self.best.size;
             self.simplify_values();
+            self.absorb_steps();
             self.shorten();
             if self.best.size == before {
                 return;

@@ -6,6 +6,7 @@ use rustc_hash::FxBuildHasher;
 use serde_json::Value;
 
 /// A value with no children.
+#[derive(PartialEq)]
 pub struct Leaf {
     /// The index of a child at each level.
     pub path: Vec<usize>,

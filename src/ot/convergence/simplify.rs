@@ -17,6 +17,9 @@ pub fn simpler(case: &Simulation) -> Vec<Simulation> {
     if case.steps.len() <= SHORT {
         simpler.extend((0..case.steps.len()).flat_map(|index| reshaped(case, index)));
         simpler.extend((0..case.steps.len()).filter_map(|index| joined(case, index)));
+    } else {
+        let kept = (0..).map(|power| 1 << power).take_while(|&kept| kept < case.steps.len());
+        simpler.extend(kept.filter_map(|kept| started_later(case, case.steps.len() - kept)));
     }
     simpler
 }
@@ -33,12 +36,24 @@ fn without_site(case: &Simulation, gone: u16) -> Simulation {
     case
 }
 
-/// Makes an edit part of its site's next one.
-fn joined(case: &Simulation, index: usize) -> Option<Simulation> {
-    let author = |step: &Step| match *step {
+fn author(step: &Step) -> Option<u16> {
+    match *step {
         Step::Edit { site, .. } | Step::Composite { site, .. } => Some(site),
         _ => None,
-    };
+    }
+}
+
+/// Starts at step `first`, from what the next author has written by then.
+fn started_later(case: &Simulation, first: usize) -> Option<Simulation> {
+    let (earlier, later) = case.steps.split_at(first);
+    let (site, mut setup) = (later.iter().find_map(author)?, case.setup.clone());
+    let own = earlier.iter().filter(|step| author(step) == Some(site));
+    setup.start.extend(own.flat_map(Step::parts).cloned());
+    Some(Case { setup, steps: later.to_vec() })
+}
+
+/// Makes an edit part of its site's next one.
+fn joined(case: &Simulation, index: usize) -> Option<Simulation> {
     let (site, mut case) = (author(&case.steps[index])?, case.clone());
     let earlier = case.steps.remove(index);
     let later = case.steps[index..].iter_mut().find(|step| author(step) == Some(site))?;
