@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use opfuzz::Harness;
 use opfuzz::membership::*;
-use sqlx::{Connection, Executor, MySqlConnection, PgConnection, SqliteConnection};
+use sqlx::{AssertSqlSafe, Connection, Executor, MySqlConnection, PgConnection, SqliteConnection};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -137,20 +137,23 @@ macro_rules! bare_loop {
         for call in $log {
             let (address, entry) = (|| call.address.unwrap(), || call.entry.as_ref().unwrap());
             for (sql, names) in &catalogue[call.key] {
-                let query = names.iter().fold(sqlx::query(sql), |query, name| match &**name {
-                    "DeploymentId" => query.bind(&call.cluster),
-                    "Address" => query.bind(address().ip.to_string()),
-                    "Port" => query.bind(i32::from(address().port)),
-                    "Generation" => query.bind(address().generation),
-                    "SiloName" => query.bind(&entry().silo_name),
-                    "HostName" => query.bind(&entry().host_name),
-                    "Status" => query.bind(entry().status as i32),
-                    "ProxyPort" => query.bind(i32::from(entry().proxy_port)),
-                    "SuspectTimes" => query.bind(Vote::format_list(&entry().votes)),
-                    "StartTime" => query.bind($time(entry().start_time)),
-                    "IAmAliveTime" => query.bind($time(call.time)),
-                    _ => query.bind(call.version),
-                });
+                let query =
+                    names.iter().fold(sqlx::query(AssertSqlSafe(sql.as_str())), |query, name| {
+                        match &**name {
+                            "DeploymentId" => query.bind(&call.cluster),
+                            "Address" => query.bind(address().ip.to_string()),
+                            "Port" => query.bind(i32::from(address().port)),
+                            "Generation" => query.bind(address().generation),
+                            "SiloName" => query.bind(&entry().silo_name),
+                            "HostName" => query.bind(&entry().host_name),
+                            "Status" => query.bind(entry().status as i32),
+                            "ProxyPort" => query.bind(i32::from(entry().proxy_port)),
+                            "SuspectTimes" => query.bind(Vote::format_list(&entry().votes)),
+                            "StartTime" => query.bind($time(entry().start_time)),
+                            "IAmAliveTime" => query.bind($time(call.time)),
+                            _ => query.bind(call.version),
+                        }
+                    });
                 connection.fetch_all(query).await?;
             }
         }

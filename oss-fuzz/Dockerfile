@@ -1,6 +1,6 @@
 FROM gcr.io/oss-fuzz-base/base-builder-rust
-# yrs, the subject of crdt_convergence, needs a newer compiler than the image's.
-ENV RUSTUP_TOOLCHAIN=nightly-2026-04-14
+# opfuzz needs a newer compiler than the image's, and sanitizers need its unstable options.
+ENV RUSTUP_TOOLCHAIN=1.100 RUSTC_BOOTSTRAP=1
 RUN rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rust-src
 # The same as main_repo in project.yaml.
 ARG REPOSITORY=""

@@ -29,9 +29,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 22 }
+        with: { node-version: 26 }
       - if: ${{ !matrix.image }}
-        run: node scripts/build.js
+        run: rustup update stable && node scripts/build.js
       - if: ${{ matrix.image }}
         env:
           IMAGE: ${{ matrix.image }}
@@ -55,6 +55,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with: { pattern: addon-*, merge-multiple: true, path: bindings/node/addons }
+      - uses: actions/setup-node@v4
+        with: { node-version: 26 }
       - run: npm ci && npm pack
       - uses: actions/upload-artifact@v4
         with: { name: tarball, path: bindings/node/opfuzz-*.tgz, if-no-files-found: error }
@@ -68,13 +70,13 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 22 }
+        with: { node-version: 26 }
       - uses: actions/download-artifact@v4
         with: { name: tarball, path: bindings/node }
       - run: scripts/try-tarball opfuzz-*.tgz
       - if: runner.os == 'Linux'
         run: |
-          docker run --rm --volume "$PWD:/package" --workdir /package node:22-alpine \
+          docker run --rm --volume "$PWD:/package" --workdir /package node:26-alpine \
             sh -c 'scripts/try-tarball opfuzz-*.tgz'
 
   publish:

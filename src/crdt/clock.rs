@@ -13,7 +13,7 @@ pub struct Dot {
 
 /// The first so many updates of each actor. It never ends in a zero, so equal sets compare equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Clock(SmallVec<[u32; 8]>);
+pub struct Clock(SmallVec<u32, 8>);
 
 impl Clock {
     pub fn count(&self, actor: usize) -> u32 {

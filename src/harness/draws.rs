@@ -21,7 +21,7 @@ pub fn pick(intent: u16, count: usize) -> usize {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Draws {
-    pub(super) picks: SmallVec<[u16; 16]>,
+    pub(super) picks: SmallVec<u16, 16>,
     /// Seeds the draws after the last pick. With 0 they are zeros.
     #[serde(default, skip_serializing_if = "is_zero")]
     then: u16,

@@ -22,9 +22,9 @@ struct Character {
     /// Whether its value is known to stand for one character only.
     followed: bool,
     /// The edit that created it, then those that moved it.
-    placed_by: SmallVec<[EditId; 2]>,
+    placed_by: SmallVec<EditId, 2>,
     /// How each edit changed the number of characters with this value.
-    changes: SmallVec<[(EditId, isize); 2]>,
+    changes: SmallVec<(EditId, isize), 2>,
 }
 
 #[derive(Debug)]
@@ -131,8 +131,8 @@ impl Intention {
             // The last character that must be where this editor saw it, and since then those that
             // are there only if one of several concurrent moves won.
             let mut anchor: Option<(char, usize)> = None;
-            let mut contested = SmallVec::<[(char, usize, EditId); 8]>::new();
-            let mut lost = SmallVec::<[(char, EditId); 8]>::new();
+            let mut contested = SmallVec::<(char, usize, EditId), 8>::new();
+            let mut lost = SmallVec::<(char, EditId), 8>::new();
             for value in view.chars() {
                 let Some(place) = places.get(&value) else { continue };
                 let Some(by) = self.only_placement_seen(*edit, place) else { continue };
@@ -174,7 +174,7 @@ impl Intention {
             let all = &self.characters.get(&value).filter(|c| c.followed)?.placed_by;
             let overridden =
                 |edit| all.iter().any(|&e| e != edit && applied(e) && self.knew(e, edit));
-            let latest: SmallVec<_> =
+            let latest: SmallVec<_, _> =
                 all.iter().copied().filter(|&edit| applied(edit) && !overridden(edit)).collect();
             Some((value, Place { index, contested: latest.len() > 1, latest, all }))
         };
@@ -197,7 +197,7 @@ struct Place<'a> {
     index: usize,
     all: &'a [EditId],
     /// The placements that no later one overrides, and that the text has not ruled out.
-    latest: SmallVec<[EditId; 2]>,
+    latest: SmallVec<EditId, 2>,
     contested: bool,
 }
 

@@ -9,7 +9,7 @@ use std::thread::sleep;
 use std::time::Duration;
 use std::{env, fs};
 
-use sqlx::{Connection, MySqlConnection, PgConnection, Row};
+use sqlx::{AssertSqlSafe, Connection, MySqlConnection, PgConnection, Row};
 use support::*;
 use url::Url;
 
@@ -35,11 +35,11 @@ impl Server {
         let answer = runtime.block_on(async {
             sqlx::Result::<_>::Ok(if self.name == "postgres" {
                 let mut to = PgConnection::connect(&format!("{}/postgres", self.url)).await?;
-                let rows = sqlx::raw_sql(postgres).fetch_all(&mut to).await?;
+                let rows = sqlx::raw_sql(AssertSqlSafe(postgres)).fetch_all(&mut to).await?;
                 rows.iter().map(|row| row.get_unchecked(0)).collect()
             } else {
                 let mut to = MySqlConnection::connect(&self.url).await?;
-                let rows = sqlx::raw_sql(mysql).fetch_all(&mut to).await?;
+                let rows = sqlx::raw_sql(AssertSqlSafe(mysql)).fetch_all(&mut to).await?;
                 rows.iter().map(|row| row.get_unchecked(0)).collect()
             })
         });

@@ -29,8 +29,8 @@ function fuzzer(type, generateRandomOp, iterations, options) {
   }
 }
 
-// In this form, Node finds the names for ES modules to import.
-module.exports = fuzzer
-module.exports.randomInt = randomInt
-module.exports.randomReal = randomReal
-module.exports.randomWord = randomWord
+// In this form, Node finds the names for ES modules to import, and TypeScript lets the module be a function.
+exports.randomInt = randomInt
+exports.randomReal = randomReal
+exports.randomWord = randomWord
+Object.assign(module, { exports: Object.assign(fuzzer, exports) })

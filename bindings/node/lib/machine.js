@@ -193,4 +193,4 @@ class Machine {
   }
 }
 
-module.exports = { Machine }
+exports.Machine = Machine

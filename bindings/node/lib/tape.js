@@ -97,4 +97,4 @@ class Tape {
   }
 }
 
-module.exports = { Tape }
+exports.Tape = Tape

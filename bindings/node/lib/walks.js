@@ -74,4 +74,4 @@ class Walks {
   }
 }
 
-module.exports = { Walks }
+exports.Walks = Walks

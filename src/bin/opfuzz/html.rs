@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use opfuzz::entry::write_whole;
 use opfuzz::printable::{clipped, one_line};
@@ -85,7 +86,12 @@ fn render(target: &str, finding: Option<&Finding>, trace: &Trace) -> Result<Stri
     let page = Environment::new().render_named_str(
         "page.html",
         include_str!("page.html"),
-        context! { target, finding, detail, description => one_line(&trace.description), lanes, rows, skipped },
+        context! {
+            target, detail, lanes, skipped,
+            finding => Serde(finding),
+            description => one_line(&trace.description),
+            rows => Serde(rows),
+        },
     );
     Ok(page?)
 }

@@ -42,7 +42,7 @@ pub enum End {
 #[derive(Clone)]
 struct Candidate {
     model: Model,
-    taken: SmallVec<[usize; 8]>,
+    taken: SmallVec<usize, 8>,
 }
 
 impl History {
@@ -183,7 +183,7 @@ impl Operation {
 }
 
 impl Candidate {
-    fn key(&self) -> (SmallVec<[usize; 8]>, u64) {
+    fn key(&self) -> (SmallVec<usize, 8>, u64) {
         (self.taken.clone(), self.model.fingerprint())
     }
 }

@@ -7,8 +7,9 @@ use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use sqlx::query::Query;
 use sqlx::{
-    Column, ColumnIndex, Connection as _, Database, Decode, Encode, Executor, MySqlConnection,
-    PgConnection, Result, Row, SqliteConnection, Type, TypeInfo, ValueRef,
+    AssertSqlSafe, Column, ColumnIndex, Connection as _, Database, Decode, Encode, Executor,
+    MySqlConnection, PgConnection, Result, Row, SqlSafeStr, SqlStr, SqliteConnection, Type,
+    TypeInfo, ValueRef,
 };
 
 use super::value::{Argument, Cell, Record, sqlite_time};
@@ -43,7 +44,7 @@ impl Connection {
 
     /// Runs a statement that has no parameters.
     pub async fn execute(&mut self, sql: &str) -> Result<()> {
-        on_any!(self, connection => connection.execute(sql).await.map(drop))
+        on_any!(self, connection => connection.execute(script(sql)).await.map(drop))
     }
 
     pub async fn copy_in(&mut self, sql: &str, data: &str) -> Result<()> {
@@ -55,7 +56,7 @@ impl Connection {
 
     /// Has the database parse a statement, and keep it.
     pub async fn prepare(&mut self, sql: &str) -> Result<()> {
-        on_any!(self, connection => connection.prepare(sql).await.map(drop))
+        on_any!(self, connection => connection.prepare(script(sql)).await.map(drop))
     }
 
     /// Runs one statement, and returns the rows of all its results.
@@ -70,7 +71,7 @@ impl Connection {
             Self::MySql(connection, row_count) => {
                 let results = match arguments {
                     // MySQL cannot prepare every kind of statement.
-                    [] => connection.fetch_many(sql),
+                    [] => connection.fetch_many(script(sql)),
                     _ => connection.fetch_many(bound(sql, arguments, |t| t.to_utc().naive_utc())),
                 };
                 let rows = results.try_filter_map(|result| {
@@ -101,16 +102,21 @@ impl Connection {
     }
 }
 
+/// Running the user's own statements is the job, and their values are bound.
+fn script(sql: &str) -> SqlStr {
+    AssertSqlSafe(sql).into_sql_str()
+}
+
 fn bound<'q, DB: Database, T: Encode<'q, DB> + Type<DB> + 'q>(
     sql: &'q str,
     arguments: &[&'q Argument],
     encode_time: impl Fn(Time) -> T,
-) -> Query<'q, DB, DB::Arguments<'q>>
+) -> Query<'q, DB, DB::Arguments>
 where
     i32: Encode<'q, DB> + Type<DB>,
     Option<&'q str>: Encode<'q, DB> + Type<DB>,
 {
-    arguments.iter().fold(sqlx::query(sql), |query, argument| match argument {
+    arguments.iter().fold(sqlx::query(script(sql)), |query, argument| match argument {
         Argument::Integer(number) => query.bind(*number),
         Argument::Text(text) => query.bind(text.as_deref()),
         Argument::Time(time) => query.bind(encode_time(*time)),

@@ -21,15 +21,8 @@ impl Display for OpId {
 }
 
 /// A set of operations, as the number from each site.
-#[derive(Debug, PartialEq, Eq)]
-pub struct VectorTime(SmallVec<[u32; 10]>);
-
-impl Clone for VectorTime {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self(SmallVec::from_slice(&self.0))
-    }
-}
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VectorTime(SmallVec<u32, 10>);
 
 impl Hash for VectorTime {
     #[inline]
@@ -41,7 +34,7 @@ impl Hash for VectorTime {
 impl VectorTime {
     /// The empty set.
     pub fn new(sites: usize) -> Self {
-        Self(SmallVec::from_elem(0, sites))
+        Self(smallvec::from_elem(0, sites))
     }
 
     /// The number from each site.

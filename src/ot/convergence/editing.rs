@@ -110,7 +110,7 @@ impl<'a, T: OtType> Editor<'a, T> {
         parts: &[Draws],
         restated: &mut Vec<Draws>,
         run: &mut Run,
-    ) -> Checked<SmallVec<[Made<T::Op>; 1]>> {
+    ) -> Checked<SmallVec<Made<T::Op>, 1>> {
         let at_site = |action: String| Event::at(format!("site {site}"), action);
         let (mut made, mut before) = (SmallVec::new(), self.before(doc, parts.len() > 1));
         let mut open: Option<(Draft<T>, EventId)> = None;

@@ -145,7 +145,7 @@ impl Documents {
         within(doc, range.end, slots.present())?;
         within(doc, range.start, range.end)?;
         let mut marks = Marks::new();
-        let mut pending = SmallVec::<[_; 8]>::from_iter((!range.is_empty()).then_some(range));
+        let mut pending = SmallVec::<_, 8>::from_iter((!range.is_empty()).then_some(range));
         while let Some(Range { start, end }) = pending.pop() {
             let (first, len) = (slots.find_present(start), end - start);
             if len == 1 || slots.find_present(end - 1) == first + len - 1 {

@@ -23,7 +23,7 @@ pub struct Mark {
     pub to: Place,
 }
 
-pub type Marks = SmallVec<[Mark; 4]>;
+pub type Marks = SmallVec<Mark, 4>;
 
 impl Mark {
     pub fn end(&self) -> Place {
@@ -160,7 +160,7 @@ pub fn coalesce(marks: &mut Marks) {
             previous.iter_mut().for_each(|mark| mark.len += group[0].len);
         } else {
             last = joined.len();
-            joined.extend_from_slice(group);
+            joined.extend_from_slice_copy(group);
         }
     }
     *marks = joined;

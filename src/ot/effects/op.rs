@@ -23,18 +23,10 @@ pub struct Op {
 }
 
 /// All that transformation can change. A move is one mark, whose destination lies in a run.
-#[derive(Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Layout {
     pub runs: Runs,
     pub marks: Marks,
-}
-
-impl Clone for Layout {
-    #[inline]
-    fn clone(&self) -> Self {
-        // SmallVec's own `clone` copies item by item.
-        Self { runs: Runs::from_slice(&self.runs), marks: Marks::from_slice(&self.marks) }
-    }
 }
 
 const TOO_FAR: Error = Error::Malformed("a position or a rank is 2^31 or more");
@@ -101,7 +93,7 @@ impl Op {
     }
 
     /// Each piece of created text, and its first slot.
-    pub(super) fn created(&self) -> SmallVec<[(Place, &[char]); 4]> {
+    pub(super) fn created(&self) -> SmallVec<(Place, &[char]), 4> {
         let (mut pieces, mut text) = (SmallVec::new(), &self.text[..]);
         let mut destinations = destinations(&self.layout.marks).into_iter().peekable();
         for run in &self.layout.runs {
@@ -166,7 +158,7 @@ impl Op {
 
 /// The new slots of each move, in order.
 #[inline]
-fn destinations(marks: &[Mark]) -> SmallVec<[(Place, u32); 8]> {
+fn destinations(marks: &[Mark]) -> SmallVec<(Place, u32), 8> {
     let mut spans = SmallVec::new();
     marks.iter().filter(|mark| mark.is_move()).for_each(|mark| spans.push((mark.to, mark.len)));
     spans.sort_unstable_by_key(|&(to, _)| to);

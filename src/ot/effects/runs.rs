@@ -33,7 +33,7 @@ pub struct Run {
 }
 
 /// In order of gap.
-pub type Runs = SmallVec<[Run; 4]>;
+pub type Runs = SmallVec<Run, 4>;
 
 impl Run {
     /// The first slot, counted after the operation.

@@ -68,7 +68,7 @@ impl Op {
         marks::shift(&mut all, new_runs);
         let traced = traced_back(new_marks, &all)?;
         make_room_for_ranks(&mut all, &traced);
-        all.extend_from_slice(&traced);
+        all.extend_from_slice_copy(&traced);
 
         let mut created = next.created().into_vec();
         for (mut at, mut text) in self.created() {
@@ -101,7 +101,7 @@ fn contend(left: &mut Marks, right: &mut Marks) {
     let gaps_below = |moves: &[Mark], limit: u32| {
         moves.iter().zip(0..).filter(|&(mark, ahead)| mark.rank - ahead < limit).count() as u32
     };
-    let (old_left, old_right) = (Marks::from_slice(left), Marks::from_slice(right));
+    let (old_left, old_right) = (left.clone(), right.clone());
     marks::rerank(left, &old_right, |rank, ahead, theirs| rank + gaps_below(theirs, rank - ahead));
     marks::rerank(right, &old_left, |rank, ahead, theirs| {
         rank + gaps_below(theirs, rank - ahead + 1)
@@ -112,7 +112,7 @@ fn contend(left: &mut Marks, right: &mut Marks) {
 
 /// `later`, pointed at where its characters were before the moves of `earlier`.
 fn traced_back(later: &[Mark], earlier: &[Mark]) -> Result<Marks, Error> {
-    let (mut traced, moves) = (Marks::from_slice(later), marks::winners(earlier));
+    let (mut traced, moves) = (Marks::from(later), marks::winners(earlier));
     if marks::overlap(&moves, later) {
         return Err(Error::Incompatible("names a slot that the first one's move vacated"));
     }

@@ -83,7 +83,7 @@ impl<T: OtType> Round<T> {
 
     /// Checks the laws about several operations.
     pub fn check(&self, judge: &mut Judge<T>) -> Outcome {
-        let mut branches = SmallVec::<[_; SITES]>::new();
+        let mut branches = SmallVec::<_, SITES>::new();
         for (site, edits) in self.edits.iter().enumerate().filter(|(_, edits)| !edits.is_empty()) {
             branches.push(Branch::checked(judge, site, &self.base, edits)?);
         }

@@ -56,7 +56,7 @@ pub struct Subject<'a, M: Model> {
 pub struct Snapshot<'c, M: Model, C: Checkpoints<M>> {
     checkpoints: &'c C,
     saved: C::Checkpoint,
-    cursors: SmallVec<[Cursor; 1]>,
+    cursors: SmallVec<Cursor, 1>,
 }
 
 impl<M: Model, C: Checkpoints<M>> Drop for Snapshot<'_, M, C> {
@@ -70,7 +70,7 @@ impl<'c, M: Model, C: Checkpoints<M>> Snapshot<'c, M, C> {
     #[inline(always)]
     pub fn take(checkpoints: &'c C, world: &World<M>, lp: usize) -> Self {
         let cursors = match world.streams(lp) {
-            [only] => SmallVec::from_buf([only.cursor]),
+            [only] => SmallVec::inline([only.cursor]),
             streams => streams.iter().map(|stream| stream.cursor).collect(),
         };
         Self { checkpoints, saved: checkpoints.save(&world.states[lp]), cursors }

@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use addr2line::Context;
 use addr2line::gimli::{self, AttributeValue, DwAt, EndianSlice, LittleEndian, UnitOffset};
-use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SegmentFlags, SymbolKind};
+use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::types::{Member, Shape, Type, TypeId, Types};
 
 type Reader = EndianSlice<'static, LittleEndian>;
-type Entry<'a> = gimli::DebuggingInformationEntry<'a, 'a, Reader>;
+type Entry = gimli::DebuggingInformationEntry<Reader>;
 
 /// How the key of a global starts, which tells it from a field's.
 pub const GLOBAL: &str = "global ";
@@ -76,10 +76,8 @@ impl DebugInfo {
         let file = object::File::parse(bytes)?;
         let base = anchor.1 - file.symbol_by_name(anchor.0).ok_or("no symbols")?.address() as usize;
         let range = |start: u64, size: u64| base + start as usize..base + (start + size) as usize;
-        let segments = || file.segments().map(|s| (range(s.address(), s.size()), s.flags()));
-        let is_writable =
-            |flags| matches!(flags, SegmentFlags::Elf { p_flags } if p_flags & 2 != 0);
-        let writable: Vec<_> = segments().filter(|s| is_writable(s.1)).map(|s| s.0).collect();
+        let segments = || file.segments().map(|s| (range(s.address(), s.size()), s.permissions()));
+        let writable: Vec<_> = segments().filter(|s| s.1.writable()).map(|s| s.0).collect();
         let code = base..segments().map(|(range, _)| range.end).max().unwrap_or(base);
 
         let (mut functions, mut variables) = (Vec::new(), FxHashMap::default());
@@ -193,20 +191,16 @@ struct UnitReader<'a> {
     known: FxHashMap<UnitOffset, TypeId>,
 }
 
-fn attribute(entry: &Entry, name: DwAt) -> Option<AttributeValue<Reader>> {
-    entry.attr_value(name).ok()?
-}
-
 fn number(entry: &Entry, name: DwAt) -> Option<usize> {
-    attribute(entry, name)?.udata_value().map(|number| number as usize)
+    entry.attr_value(name)?.udata_value().map(|number| number as usize)
 }
 
 impl UnitReader<'_> {
     fn read(&mut self) -> gimli::Result<()> {
         let unit = self.unit;
-        let (mut entries, mut depth, mut function) = (unit.entries(), 0, String::new());
-        while let Some((change, entry)) = entries.next_dfs()? {
-            depth += change;
+        let (mut entries, mut function) = (unit.entries(), String::new());
+        while let Some(entry) = entries.next_dfs()? {
+            let depth = entry.depth();
             if depth == 1 {
                 let is_function = entry.tag() == gimli::DW_TAG_subprogram;
                 function = if is_function { self.name(entry) } else { String::new() };
@@ -232,16 +226,16 @@ impl UnitReader<'_> {
     }
 
     fn name(&self, entry: &Entry) -> String {
-        if let Some(AttributeValue::UnitRef(offset)) = attribute(entry, gimli::DW_AT_specification)
+        if let Some(AttributeValue::UnitRef(offset)) = entry.attr_value(gimli::DW_AT_specification)
         {
             return self.unit.entry(offset).map_or(String::new(), |declared| self.name(&declared));
         }
-        let name = attribute(entry, gimli::DW_AT_name).and_then(|n| self.unit.attr_string(n).ok());
+        let name = entry.attr_value(gimli::DW_AT_name).and_then(|n| self.unit.attr_string(n).ok());
         name.map_or(String::new(), |name| name.to_string_lossy().into())
     }
 
     fn address(&self, variable: &Entry) -> Option<usize> {
-        let location = attribute(variable, gimli::DW_AT_location)?.exprloc_value()?;
+        let location = variable.attr_value(gimli::DW_AT_location)?.exprloc_value()?;
         match location.operations(self.unit.encoding()).next().ok()?? {
             gimli::Operation::Address { address } => Some(address as usize),
             gimli::Operation::AddressIndex { index } => {
@@ -267,7 +261,7 @@ impl UnitReader<'_> {
 
     /// The type that `entry` has, without typedefs and qualifiers. `None` is `void`.
     fn type_of(&mut self, entry: &Entry) -> Option<TypeId> {
-        let AttributeValue::UnitRef(offset) = attribute(entry, gimli::DW_AT_type)? else {
+        let AttributeValue::UnitRef(offset) = entry.attr_value(gimli::DW_AT_type)? else {
             return None;
         };
         if let Some(&known) = self.known.get(&offset) {
@@ -304,7 +298,7 @@ impl UnitReader<'_> {
         let children = offsets.into_iter().filter_map(|offset| unit.unit.entry(offset).ok());
         Some(match entry.tag() {
             gimli::DW_TAG_pointer_type => Shape::Pointer(self.type_of(entry)),
-            gimli::DW_TAG_base_type => match attribute(entry, gimli::DW_AT_encoding)? {
+            gimli::DW_TAG_base_type => match entry.attr_value(gimli::DW_AT_encoding)? {
                 _ if self.name(entry) == "char" => Shape::Character,
                 AttributeValue::Encoding(gimli::DW_ATE_float) => Shape::Float,
                 AttributeValue::Encoding(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char) => {
@@ -314,7 +308,7 @@ impl UnitReader<'_> {
             },
             gimli::DW_TAG_enumeration_type => {
                 let constant = |child: Entry| {
-                    let value = attribute(&child, gimli::DW_AT_const_value)?;
+                    let value = child.attr_value(gimli::DW_AT_const_value)?;
                     let value = value.udata_value().map(|v| v as i64).or(value.sdata_value())?;
                     Some((value, self.name(&child)))
                 };
@@ -350,7 +344,7 @@ impl UnitReader<'_> {
         let bits = number(entry, gimli::DW_AT_bit_size);
         let start = number(entry, gimli::DW_AT_data_member_location).unwrap_or(0) * 8;
         // The older form counts from the top of the bit field's unit.
-        let from_top = attribute(entry, gimli::DW_AT_bit_offset).and_then(|above| {
+        let from_top = entry.attr_value(gimli::DW_AT_bit_offset).and_then(|above| {
             let above = above.udata_value().map(|v| v as i64).or(above.sdata_value())?;
             let unit = number(entry, gimli::DW_AT_byte_size)? * 8;
             (start + unit - bits?).checked_add_signed(-above as isize)

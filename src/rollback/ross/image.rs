@@ -37,9 +37,9 @@ impl Object {
 
 #[derive(Clone)]
 pub struct Image {
-    pub words: SmallVec<[u64; 8]>,
+    pub words: SmallVec<u64, 8>,
     /// The first is the state or the message itself.
-    pub objects: SmallVec<[Object; 1]>,
+    pub objects: SmallVec<Object, 1>,
     /// The words that are not plain, in order.
     links: Vec<(usize, Target)>,
     /// Blocks with a higher serial were allocated later.
@@ -60,7 +60,7 @@ impl Image {
     #[inline]
     pub fn take(root: &[u64], size: usize, follow: impl Fn(&Block) -> bool) -> Self {
         let first = Object { address: root.as_ptr() as usize, size, serial: 0, first_word: 0 };
-        let (words, objects) = (SmallVec::from_slice(root), SmallVec::from_buf([first]));
+        let (words, objects) = (SmallVec::from(root), SmallVec::inline([first]));
         let mut image = Self { words, objects, links: Vec::new(), serial: 0 };
         HEAP.with_borrow(|heap| {
             image.serial = heap.serial;
@@ -94,7 +94,7 @@ impl Image {
     fn add(&mut self, block: &Block) -> usize {
         let &Block { start: address, size, serial, .. } = block;
         self.objects.push(Object { address, size, serial, first_word: self.words.len() });
-        self.words.extend_from_slice(block.words());
+        self.words.extend_from_slice_copy(block.words());
         self.objects.len() - 1
     }
 

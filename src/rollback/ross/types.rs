@@ -56,7 +56,7 @@ pub enum Step {
 pub struct Leaf {
     pub kind: Option<TypeId>,
     pub bits: Range<usize>,
-    pub steps: SmallVec<[Step; 4]>,
+    pub steps: SmallVec<Step, 4>,
     /// The bits of the innermost structure that it is in.
     pub record: Range<usize>,
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, context};
 
 use super::{Changes, Host, Options, relative};
@@ -17,9 +18,10 @@ pub fn plan(host: &Host, options: &Options, changes: &mut Changes) -> Result<()>
         .iter()
         .find_map(|author| Some(author.split_once('<')?.1.trim_end_matches('>')));
     let mut environment = Environment::new();
-    environment.set_keep_trailing_newline(true);
+    environment.set_syntax(SyntaxConfig::builder().keep_trailing_newline(true).build()?);
     let mut create = |path: PathBuf, template: &str, lite: bool| {
-        let (name, repository, homepage) = (&package.name, &package.repository, &package.homepage);
+        let (name, fuzz) = (package.name.as_str(), fuzz.as_str());
+        let (repository, homepage) = (package.repository.as_deref(), package.homepage.as_deref());
         let values = context! { name, fuzz, lite, repository, homepage, contact };
         environment.render_str(template, values).map(|text| changes.create(path, text))
     };
