@@ -51,6 +51,8 @@ function copyAt(value, depth, seen) {
   }
   if (Array.isArray(value)) {
     const items = value.slice()
+    // Once optimised, `slice` makes its list in this realm.
+    if (!(value instanceof Array)) Object.setPrototypeOf(items, getPrototypeOf(value))
     seen?.set(value, items)
     for (let i = 0; i < items.length; i++) {
       if (isObject(items[i])) items[i] = copyAt(items[i], depth, seen)
@@ -87,6 +89,11 @@ function copy(value) {
   }
 }
 
+/** Whether both prototypes are those of plain lists, or of plain objects. @param {any[]} prototypes */
+const differOnlyInRealm = (...prototypes) =>
+  prototypes.every(Array.isArray) ||
+  prototypes.every((own) => own?.constructor?.name === 'Object' && !getPrototypeOf(own))
+
 /** @param {any} a @param {any} b @param {number} depth @param {Map<object, Set<object>>} [seen] @returns {boolean} */
 function equalAt(a, b, depth, seen) {
   if (a === b || !isObject(a) || !isObject(b)) return is(a, b)
@@ -96,7 +103,8 @@ function equalAt(a, b, depth, seen) {
     seen.set(a, partners.add(b))
   } else if (++depth > DEEP || --allowance < 0) throw TANGLED
   const prototype = getPrototypeOf(a)
-  if (prototype !== getPrototypeOf(b)) return false
+  if (prototype !== getPrototypeOf(b) && !differOnlyInRealm(prototype, getPrototypeOf(b)))
+    return false
   if (Array.isArray(a)) {
     if (a.length !== b.length) return false
     for (let i = 0; i < a.length; i++) if (!equalAt(a[i], b[i], depth, seen)) return false

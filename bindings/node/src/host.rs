@@ -100,7 +100,13 @@ impl Host {
         self.env.run_in_scope(|| Ok(body())).ok().filter(|_| !self.abandoned.get())
     }
 
+    /// Node ends only the call that is running when time is up, so no other may follow it.
+    fn require_open(&self) -> OtResult<()> {
+        if self.abandoned.get() { Err(self.abandon()) } else { Ok(()) }
+    }
+
     fn numbers(&self, request: Request, arguments: &[u32]) -> OtResult<Numbers> {
+        self.require_open()?;
         let code = self.served[request as usize].ok_or(OtError::Unsupported)?;
         let argument = |index| arguments.get(index).copied().unwrap_or(0);
         Ok((code, argument(0), argument(1), argument(2)).into())
@@ -124,6 +130,7 @@ impl Host {
 
     /// Returns the operation's handle. The next is that of the expected document.
     pub fn generate(&self, doc: Handle, draws: &Draws) -> OtResult<Handle> {
+        self.require_open()?;
         let (style, picks) = draws.parts();
         let arguments = (doc, style.into(), picks.to_vec().into()).into();
         add(&self.tally.edits, 1);
@@ -131,6 +138,7 @@ impl Host {
     }
 
     pub fn hold(&self, text: String) -> OtResult<Handle> {
+        self.require_open()?;
         self.answer(self.callbacks.hold.borrow_back(&self.env).and_then(|hold| hold.call(text)))
     }
 

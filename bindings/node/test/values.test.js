@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict')
 const { test } = require('node:test')
 const { isDeepStrictEqual } = require('node:util')
+const vm = require('node:vm')
 const { show } = require('../lib/show')
 const { copy, equal } = require('../lib/values')
 
@@ -44,6 +45,13 @@ test('equality is that of assert.deepStrictEqual, and what differs is shown to',
       assert.equal(show(a) === show(b), first === second, `${first} and ${second}`)
     }
   }
+})
+
+test('plain data is equal whichever realm made it, and a copy stays in its own', () => {
+  const [foreign, List] = vm.runInNewContext('[{ x: [1] }, Array]')
+  assert.ok(equal(foreign, { x: [1] }) && !equal(foreign, new Point()))
+  assert.ok(!equal(foreign.x, new (class extends Array {})(0).concat(1)))
+  for (let i = 0; i < 100_000; i++) assert.ok(copy([[i], foreign])[1].x instanceof List)
 })
 
 test('a stray property of a list is a difference', () => {
