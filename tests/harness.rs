@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fs;
 use std::path::Path;
+use std::rc::Rc;
 
 use arbitrary::Arbitrary;
 use opfuzz::{
@@ -143,6 +144,17 @@ fn a_panic_is_shrunk_and_keeps_its_place() {
         report.contains("panicked at tests/harness.rs:") && report.contains(r"seven \u{1b}[2J"),
         "{report}"
     );
+}
+
+#[test]
+fn a_report_is_put_into_words_only_once() {
+    let tellings = Rc::new(Cell::new(0));
+    let counter = tellings.clone();
+    let finding = found(&toy(move |steps, run| {
+        run.describe(|| format!("telling {}", counter.replace(counter.get() + 1)));
+        large_key(steps, run)
+    }));
+    assert_eq!((tellings.get(), &*finding.trace.description), (1, "telling 0"));
 }
 
 #[test]

@@ -37,11 +37,12 @@ impl Harness {
                 .saved(self.finding(if only_slow { found } else { shrunk }, Some(steps)), None);
         }
         let found = found.cut_short(subject);
-        let first_recurrence = (0..CONFIRMATIONS).find_map(|tries| Some((tries, again(&found)?)));
+        let recurs = |w: &Witness| Witness::untold(subject, w.case.clone(), &w.violation);
+        let first_recurrence = (0..CONFIRMATIONS).find_map(|tries| Some((tries, recurs(&found)?)));
         let (witness, deterministic) = match first_recurrence {
-            Some((tries, recorded)) => {
-                let shrunk = shrink(subject, recorded);
-                let always = tries == 0 && (0..CONFIRMATIONS).all(|_| again(&shrunk).is_some());
+            Some((tries, recurred)) => {
+                let shrunk = shrink(subject, recurred);
+                let always = tries == 0 && (0..CONFIRMATIONS).all(|_| recurs(&shrunk).is_some());
                 (shrunk, always)
             }
             None => (found, false),

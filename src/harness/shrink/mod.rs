@@ -21,7 +21,7 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::record::Record;
-use super::subject::{Runnable, Subject};
+use super::subject::{JsonCase, Runnable, Subject};
 use super::{Failure, Run, Violation};
 use budget::Budget;
 use draft::{Draft, Piece, Size};
@@ -55,7 +55,13 @@ struct Shrinker<'a> {
 pub fn shrink(subject: &dyn Subject, found: Witness) -> Witness {
     // A check that was left out for speed may turn out to fail first.
     let sought = [Some(found.violation.law.clone()), None];
-    sought.into_iter().find_map(|law| shrink_seeking(subject, &found, law)).unwrap_or(found)
+    let shrunk = sought.into_iter().find_map(|law| shrink_seeking(subject, &found, law));
+    shrunk.or_else(|| recorded(subject, &found.case, &found.violation)).unwrap_or(found)
+}
+
+/// A subject that is not deterministic may need a few tries.
+fn recorded(subject: &dyn Subject, case: &JsonCase, fault: &Violation) -> Option<Witness> {
+    (0..8).find_map(|_| Witness::of_fault(subject, case.clone(), fault))
 }
 
 /// `None` if the result does not show the fault when it is run in full.
@@ -67,7 +73,7 @@ fn shrink_seeking(subject: &dyn Subject, found: &Witness, law: Option<String>) -
         best: Failing {
             size: draft.size(found.weight),
             draft,
-            witness: Some(found.clone().into()),
+            witness: (!subject.is_repeatable()).then(|| found.clone().into()),
         },
         tried: FxHashSet::default(),
         deadline: Instant::now() + TIME_LIMIT,
@@ -88,9 +94,8 @@ fn shrink_seeking(subject: &dyn Subject, found: &Witness, law: Option<String>) -
     }
     shrinker.prefer_defaults();
     let Failing { draft, witness, .. } = shrinker.best;
-    // A subject that is not deterministic may need a few tries.
-    let record = || Witness::of_fault(subject, draft.to_json(), &found.violation);
-    witness.map(Rc::unwrap_or_clone).or_else(|| (0..8).find_map(|_| record()))
+    let record = || recorded(subject, &draft.to_json(), &found.violation);
+    witness.map(Rc::unwrap_or_clone).or_else(record)
 }
 
 impl Shrinker<'_> {

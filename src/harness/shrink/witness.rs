@@ -20,7 +20,22 @@ impl Witness {
 
     /// Runs `case`, and keeps it if it shows the same fault as `fault`.
     pub fn of_fault(subject: &dyn Subject, case: JsonCase, fault: &Violation) -> Option<Self> {
+        Self::of_run(subject, case, fault, Run::recorded())
+    }
+
+    /// The same without the report's lines, which can take far longer than the run itself.
+    pub fn untold(subject: &dyn Subject, case: JsonCase, fault: &Violation) -> Option<Self> {
         let mut run = Run::recorded();
+        run.silent = true;
+        Self::of_run(subject, case, fault, run)
+    }
+
+    fn of_run(
+        subject: &dyn Subject,
+        case: JsonCase,
+        fault: &Violation,
+        mut run: Run,
+    ) -> Option<Self> {
         match subject.parse(&case).ok()?.run(&mut run) {
             Err(Failure::Violation(violation)) if violation.same_fault(fault) => {
                 Some(Self::new(case, *violation, &mut run))
@@ -36,6 +51,6 @@ impl Witness {
         let lengths = (2..).map(|power| 1 << power).take_while(|len| len * 2 <= steps.len());
         let mut starts =
             lengths.map(|len| JsonCase { setup: setup.clone(), steps: steps[..len].into() });
-        starts.find_map(|start| Self::of_fault(subject, start, &self.violation)).unwrap_or(self)
+        starts.find_map(|start| Self::untold(subject, start, &self.violation)).unwrap_or(self)
     }
 }
