@@ -1,6 +1,7 @@
 //! cargo-fuzz's own commands on opfuzz targets.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use crate::support::*;
@@ -76,7 +77,9 @@ fn cmin_fmt_and_coverage_work_on_every_target() {
 
         // Only LLVM tools as new as rustc can merge its profiles, and Debian has none.
         let tools = tempfile::tempdir().unwrap();
-        std::os::unix::fs::symlink("/bin/true", tools.path().join("llvm-profdata")).unwrap();
+        let merger = tools.path().join("llvm-profdata");
+        fs::write(&merger, "#!/bin/sh\ntouch \"$5\"\n").unwrap();
+        fs::set_permissions(&merger, Permissions::from_mode(0o755)).unwrap();
         let profiles = Path::new(ROOT).join("fuzz/coverage").join(target).join("raw");
         _ = fs::remove_dir_all(&profiles);
         let coverage = "coverage --sanitizer none --dev --target-dir target/coverage --llvm-path";
