@@ -34,7 +34,7 @@ impl Hash for VectorTime {
 impl VectorTime {
     /// The empty set.
     pub fn new(sites: usize) -> Self {
-        Self(smallvec::from_elem(0, sites))
+        Self(std::iter::repeat_n(0, sites).collect())
     }
 
     /// The number from each site.
